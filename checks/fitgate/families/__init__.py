@@ -1,0 +1,1 @@
+"""The checks: one folder per family, one module per check."""

@@ -1,0 +1,1 @@
+"""Does the sample stand for the population?"""

@@ -1,0 +1,1 @@
+"""Is the candidate as good as its baseline?"""

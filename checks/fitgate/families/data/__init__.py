@@ -1,0 +1,1 @@
+"""Is each table sound in itself?"""

@@ -1,0 +1,1 @@
+"""Has the data moved, between tables or over time?"""

@@ -1,0 +1,1 @@
+"""Did the model see what it is tested on?"""

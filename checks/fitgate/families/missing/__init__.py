@@ -1,0 +1,1 @@
+"""Where are values missing, and does it matter?"""

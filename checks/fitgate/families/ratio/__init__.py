@@ -1,0 +1,1 @@
+"""Do the estimates meet the sales ratio standard?"""

@@ -1,0 +1,1 @@
+"""Do the columns have the shape that the model expects?"""

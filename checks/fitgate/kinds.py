@@ -1,0 +1,40 @@
+"""What a column holds, whatever its storage, and how a value is spelt as a label."""
+
+import datetime as dt
+import numbers
+from decimal import Decimal
+from typing import Literal
+
+Kind = Literal["number", "category", "text", "date", "other"]
+
+LABELS: tuple[Kind, ...] = ("category", "text")
+NO_SEGMENT = "(missing)"
+
+
+def label_of(value: object) -> str:
+    """One spelling per value, so that 2, 2.0 and "2" are the same level, class or id."""
+    if hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, numbers.Integral):
+        return str(value)
+    if isinstance(value, float | Decimal):
+        return str(int(value)) if float(value).is_integer() else repr(float(value))
+    if isinstance(value, dt.datetime):
+        if value.tzinfo:
+            value = value.astimezone(dt.UTC).replace(tzinfo=None)
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def seconds_of(moment: dt.date) -> float:
+    """Seconds since 1970 in UTC, which is how statistics see a date."""
+    if not isinstance(moment, dt.datetime):
+        moment = dt.datetime.combine(moment, dt.time())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=dt.UTC)).timestamp()
+
+
+def date_label(seconds: float) -> str:
+    """The inverse of `seconds_of`, for messages."""
+    return label_of(dt.datetime(1970, 1, 1) + dt.timedelta(seconds=round(seconds)))

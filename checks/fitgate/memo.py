@@ -1,0 +1,39 @@
+"""Answers that are worked out once, even when several threads ask at the same time."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from fitgate.errors import FitgateError
+
+Answer = TypeVar("Answer")
+
+
+class Memo:
+    def __init__(self) -> None:
+        self._answers: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.RLock] = {}
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._answers
+
+    def get(
+        self,
+        key: Hashable,
+        work: Callable[[], Answer],
+        keep: Callable[[Answer], bool] = lambda _: True,
+    ) -> Answer:
+        """The remembered answer or refusal for `key`, else the outcome of `work`."""
+        with self._locks.setdefault(key, threading.RLock()):
+            if key not in self._answers:
+                try:
+                    answer = work()
+                except FitgateError as error:
+                    self._answers[key] = error
+                    raise
+                if not keep(answer):
+                    return answer
+                self._answers[key] = answer
+        if isinstance(self._answers[key], FitgateError):
+            raise self._answers[key]
+        return self._answers[key]

@@ -1,0 +1,45 @@
+"""Work shared among the cores that this process may use."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from fitgate.errors import InputError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_WORKER = "fitgate-worker"
+
+
+def thread_count() -> int:
+    """FITGATE_THREADS if set, else the cores left by affinity and container limits."""
+    setting = os.environ.get("FITGATE_THREADS")
+    if not setting:
+        return _allowed_cores()
+    if not setting.isdecimal() or int(setting) < 1:
+        raise InputError(f"FITGATE_THREADS is '{setting}'. Set it to a whole number from 1.")
+    return int(setting)
+
+
+@cache
+def _allowed_cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def thread_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """`work` on each item, in order. A nested call stays on its thread."""
+    items = list(items)
+    threads = min(thread_count(), len(items))
+    if threads <= 1 or threading.current_thread().name.startswith(_WORKER):
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
