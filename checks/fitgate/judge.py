@@ -147,6 +147,7 @@ def _finding(ruling: _Ruling, policy: Policy) -> Finding:
         remedy=measured.remedy,
         waiver=ruling.waiver,
         evidence=dict(measured.evidence),
+        judged=measured.status != "skip" and bool(limits or measured.status),
     )
 
 

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,12 +26,21 @@ class SuiteText(str):
     folder: Path
 
 
+class SuiteFloat(float):
+    """A number that remembers its spelling, since `101.00` may be meant as a label."""
+
+    written: str
+
+
 def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    many = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return list(value) if many else [value]
 
 
 def _label(value: Any) -> Any:
-    return value if value is None or isinstance(value, list | tuple | dict) else label_of(value)
+    if value is None or isinstance(value, list | tuple | dict):
+        return value
+    return label_of(value)
 
 
 def _location(value: Any) -> str:
@@ -49,7 +59,7 @@ Names = Annotated[
 Location = Annotated[str, PlainValidator(_location, json_schema_input_type=str)]
 
 
-def path_of(location: str) -> Path:
+def path_of(location: str | Path) -> Path:
     """Where a path option points: relative to its suite file, else to the working folder."""
     return getattr(location, "folder", Path()) / Path(location).expanduser()
 

@@ -81,6 +81,18 @@ class Finding(Record):
     remedy: str | None = None
     waiver: WaiverUse | None = None
     evidence: Facts = {}
+    judged: bool = True
+    """False for a skip, and for a number that is only reported because it has no limit."""
+
+    def urgency(self) -> tuple[int, bool, bool, float]:
+        """Sorts the worst first: by status, the whole table before segments, then by excess."""
+        excess = 0.0
+        floor = self.warn_min if self.min is None else self.min
+        ceiling = self.warn_max if self.max is None else self.max
+        for limit, sign in ((ceiling, 1), (floor, -1)):
+            if limit is not None and self.value is not None:
+                excess = max(excess, sign * (self.value - limit) / (abs(limit) or 1))
+        return WORST_FIRST.index(self.status), bool(self.waiver), bool(self.segment), -excess
 
 
 class Exhibit(Record):

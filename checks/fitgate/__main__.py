@@ -1,0 +1,3 @@
+from fitgate.cli import main
+
+main()

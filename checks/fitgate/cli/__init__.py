@@ -1,0 +1,45 @@
+"""The command line. Commands import their work late, so that `--help` stays quick."""
+
+import typer
+
+from fitgate.cli.run import run
+
+app = typer.Typer(
+    help="Pass or fail a candidate model. Exit codes: 0 pass, 1 fail, 2 could not be judged.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"fitgate {version('fitgate')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    from fitgate.errors import describe
+
+    try:
+        app()
+    except Exception as error:
+        from fitgate.phrasing import printable
+
+        # Python's own exit code for a crash is 1, which would read as a rejected model.
+        for line in getattr(error, "problems", [describe(error)]):
+            typer.echo(f"fitgate: error: {printable(line)}", err=True)
+        raise SystemExit(2) from None

@@ -1,0 +1,53 @@
+from collections.abc import Iterator, Mapping
+
+from fitgate.check import ALL_PRESETS, LimitedByColumn, OnTables, Output, Segmented, in_presets
+from fitgate.inputs import Inputs
+from fitgate.measurement import Measurement
+from fitgate.tables import Moments, Table
+
+
+class MissingRate(OnTables, LimitedByColumn, Segmented):
+    """Measures the share of nulls in each column, overall and by segment or period.
+
+    Limits are shares, so `max: 0.05` allows 5%. Without a limit, a wholly null column warns.
+    """
+
+    key = "missing.rate"
+    remedy = "Find where the values are lost before this table, or stop using the column."
+    presets = in_presets(*ALL_PRESETS, table="*")
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        groupings = self.groupings(inputs, table)
+
+        def rates(column: str) -> Iterator[Measurement]:
+            yield self._rate(table, column, table.moments(column), None)
+            for by in groupings:
+                for label, moments in table.moments_by(column, by).items():
+                    yield self._rate(table, column, moments, by.segment(label))
+
+        columns = self.chosen(inputs, table)
+        yield from self.each_column("missing_rate", columns, rates, table=table.name)
+
+    def _rate(
+        self, table: Table, column: str, moments: Moments, segment: Mapping[str, str] | None
+    ) -> Measurement:
+        limits, status = self.limits_for(column), None
+        detail = f"{moments.nulls:,} of {moments.rows:,} rows"
+        if segment and moments.rows < self.min_rows:
+            status, detail = "skip", f"too few rows to judge ({moments.rows})"
+        elif not limits:
+            status = "warn" if moments.nulls == moments.rows else "pass"
+            detail = f"null in {detail}"
+        return Measurement(
+            "missing_rate",
+            moments.null_share,
+            limits,
+            table=table.name,
+            column=column,
+            segment=segment,
+            n=moments.rows,
+            status=status,  # type: ignore[arg-type]
+            unit="share",
+            label="",
+            detail=detail,
+        )

@@ -1,0 +1,1 @@
+"""Models: loading them, matching their inputs by name, and predicting."""

@@ -1,0 +1,28 @@
+"""LightGBM's text format. Its parser ends the process on a damaged file, so it is guarded here."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from fitgate.errors import InputError
+
+
+def read_booster(path: Path) -> Any:
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if not text.startswith("tree\n"):
+        raise InputError(
+            f"{path} is not a skops, LightGBM text, pickle or joblib model. Save the model in one "
+            "of those forms, or give stored predictions as `prediction`."
+        )
+    damaged = InputError(f"the LightGBM model {path} is cut short or damaged. Save it again.")
+    sizes = re.search(r"^tree_sizes=(.*)\n", text, re.MULTILINE)
+    trees = len(re.findall(r"^Tree=\d+$", text, re.MULTILINE))
+    if not sizes or len(sizes[1].split()) != trees or "\nend of parameters\n" not in text:
+        raise damaged
+    import lightgbm
+
+    try:
+        # Given the sizes, it parses by byte offset on threads whose errors cannot be caught.
+        return lightgbm.Booster(model_str=text.replace(sizes[0], ""))
+    except (lightgbm.basic.LightGBMError, ValueError) as error:
+        raise damaged from error

@@ -1,0 +1,88 @@
+"""Predictions that were made elsewhere and stored as columns."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitgate.errors import InputError
+from fitgate.kinds import label_of
+from fitgate.models.predictions import Predictions
+from fitgate.tables import Grouping, Table
+
+MAX_CLASSES = 1000
+
+
+def numbers(table: Table, column: str) -> NDArray[np.float64]:
+    if table.kind(column) != "number":
+        raise InputError(
+            f"{table.name}.{column} should hold numbers, but its kind is {table.kind(column)}. "
+            "Name another column, or declare it under `types`."
+        )
+    return table.fetch([column])[column].to_numpy()
+
+
+def labels_in(table: Table, column: str) -> list[str]:
+    """The distinct values of a column as class labels."""
+    values = table.counts(column).values
+    if len(values) > MAX_CLASSES:
+        raise InputError(
+            f"{table.name}.{column} has {len(values):,} distinct values, and the limit for classes "
+            f"is {MAX_CLASSES:,}. If it is a quantity, use the `regression` preset."
+        )
+    sizes = table.sizes(Grouping(column))
+    return list(sizes)[: len(values)]
+
+
+def class_codes(table: Table, column: str, classes: Sequence[str]) -> NDArray[np.intp]:
+    """Each row's position in `classes`, -1 where null. A label outside them is an error."""
+    present = labels_in(table, column)
+    positions = [position_of(label, classes) for label in present]
+    if strangers := [label for label, at in zip(present, positions, strict=True) if at is None]:
+        raise InputError(
+            f"{table.name}.{column} holds {', '.join(strangers[:5])}, but the classes are "
+            f"{', '.join(classes[:20])}. Make the labels agree; for a bare LightGBM model, list "
+            "its `classes`."
+        )
+    return np.array([*positions, -1], dtype=np.intp)[table.groups(Grouping(column)).codes]
+
+
+def position_of(label: str, classes: Sequence[str]) -> int | None:
+    """Where a label is among the classes, taking true for 1 and `1.0` for 1 if need be."""
+    if label in classes:
+        return classes.index(label)
+    plain = [_as_number(each) for each in classes]
+    return plain.index(_as_number(label)) if _as_number(label) in plain else None
+
+
+def _as_number(label: str) -> str:
+    try:
+        return label_of(float({"true": "1", "false": "0"}.get(label.lower(), label)))
+    except ValueError:
+        return label
+
+
+def stored_classes(
+    table: Table,
+    classes: tuple[str, ...],
+    label_column: str | None,
+    probability_columns: Mapping[str, str],
+) -> Predictions:
+    """Stored labels, probabilities by class, or both. One of two probabilities is enough."""
+    probabilities = None
+    if probability_columns:
+        given = {position_of(k, classes): numbers(table, v) for k, v in probability_columns.items()}
+        if len(classes) == 2 and len(given) == 1:
+            ((at, values),) = given.items()
+            given[1 if at == 0 else 0] = 1 - values
+        if absent := [name for at, name in enumerate(classes) if at not in given]:
+            raise InputError(
+                f"`probability` has no column for {', '.join(absent[:5])}. With more than two "
+                "classes, give a mapping of each class to its column."
+            )
+        probabilities = np.column_stack([given[at] for at in range(len(classes))])
+    if label_column:
+        return Predictions(class_codes(table, label_column, classes), classes, probabilities)
+    assert probabilities is not None
+    likeliest = np.where(np.isnan(probabilities).any(axis=1), -1, probabilities.argmax(axis=1))
+    return Predictions(likeliest, classes, probabilities)

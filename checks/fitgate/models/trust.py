@@ -1,0 +1,54 @@
+"""The types that a skops file may hold without the suite listing them."""
+
+import importlib
+
+_ORDINARY = frozenset(
+    {
+        "collections.OrderedDict",
+        "collections.defaultdict",
+        "numpy.dtype",
+        "numpy.float32",
+        "numpy.float64",
+        "lightgbm.basic.Booster",
+        "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMModel",
+        "lightgbm.sklearn.LGBMRegressor",
+    }
+)
+
+# Parts of fitted estimators that hold numbers or do arithmetic, and touch nothing else.
+_ORDINARY_MODULES = (
+    "sklearn.calibration",
+    "sklearn.compose",
+    "sklearn.ensemble",
+    "sklearn.feature_selection",
+    "sklearn.linear_model",
+    "sklearn.metrics",
+    "sklearn.model_selection",
+    "sklearn.neighbors",
+    "sklearn.neural_network",
+    "sklearn.preprocessing",
+    "sklearn.tree",
+    "sklearn._loss",
+    "imblearn.combine",
+    "imblearn.ensemble",
+    "imblearn.over_sampling",
+    "imblearn.pipeline",
+    "imblearn.under_sampling",
+)
+
+
+def is_ordinary(type_name: str) -> bool:
+    if type_name in _ORDINARY:
+        return True
+    module, _, name = type_name.rpartition(".")
+    if not f"{module}.".startswith(tuple(f"{each}." for each in _ORDINARY_MODULES)):
+        return False
+    if "tests" in module.split("."):
+        return False
+    try:
+        found = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError):
+        return False
+    # A module also exposes whatever it imports; only what it defines itself counts.
+    return getattr(found, "__module__", None) == module

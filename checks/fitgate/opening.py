@@ -1,0 +1,103 @@
+"""From what a suite says to opened inputs, with every problem found before any check runs."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from fitgate.data import Setup
+from fitgate.errors import FitgateError, SuiteError, suggest
+from fitgate.files import Expected
+from fitgate.inputs import Inputs, matching
+from fitgate.kinds import Kind
+from fitgate.models.model import Model
+from fitgate.parallel import thread_map
+from fitgate.records import Input
+from fitgate.roles import Roles
+from fitgate.tables.base import Reading
+from fitgate.tables.engines import Engine
+from fitgate.tables.opening import Opened, open_tables
+
+
+@dataclass(frozen=True)
+class OpenedInputs:
+    inputs: Inputs
+    tables: Mapping[str, Opened]
+
+    def records(self) -> list[Input]:
+        tables = thread_map(Opened.record, self.tables.values())
+        return tables + [model.record for model in self.inputs.models.values()]
+
+
+def open_inputs(setup: Setup, engine: Engine = "local", named: Iterable[str] = ()) -> OpenedInputs:
+    """`named` holds further column names that the suite uses, to match headers to."""
+    problems: list[str] = []
+    models: dict[str, Model] = {}
+    for name, spec in (("model", setup.model), ("baseline", setup.baseline)):
+        try:
+            models |= {name: Model(name, spec)} if spec else {}
+        except FitgateError as error:
+            problems.append(f"{name}: {error}")
+    try:
+        expected = _expected(setup.columns, models.values(), named)
+        tables = open_tables(setup.data, expected, _reading(setup, models.get("model")), engine)
+    except SuiteError as error:
+        raise SuiteError([*error.problems, *problems]) from None
+    available = {column for each in tables.values() for column in each.table.schema}
+    problems += _absent_columns(setup.columns, available)
+    for name, model in models.items():
+        try:
+            model.bind(available, _features_in_order(setup.columns, tables))
+        except FitgateError as error:
+            problems.append(f"{name}: {error}")
+    problems += _wrong_task(setup, models.get("model"))
+    if problems:
+        raise SuiteError(problems)
+    inputs = Inputs(setup, {name: each.table for name, each in tables.items()}, models)
+    return OpenedInputs(inputs, tables)
+
+
+def _label_columns(roles: Roles) -> dict[str, Kind]:
+    labels = [roles.id, roles.entity, *roles.segments]
+    return {column: "category" for column in labels if column and column != roles.time}
+
+
+def _expected(roles: Roles, models: Iterable[Model], named: Iterable[str]) -> Expected:
+    names = {column for _, column in roles.named()}
+    names.update(named, roles.features or (), roles.ignore, roles.types)
+    likely: dict[str, Kind] = {}
+    for model in models:
+        names.update(model.input_names or ())
+        likely |= dict.fromkeys(model.text_inputs, "category")
+    quantities = [roles.weight, roles.prior, *roles.probability_columns]
+    likely |= dict.fromkeys(filter(None, quantities), "number")
+    return Expected(frozenset(names), roles.types, likely | _label_columns(roles), roles.time)
+
+
+def _reading(setup: Setup, model: Model | None) -> Reading:
+    roles = setup.columns
+    kinds: dict[str, Kind] = dict.fromkeys(model.categorical_inputs if model else (), "category")
+    kinds |= _label_columns(roles) | roles.types
+    return Reading(kinds, weight=roles.weight, identity=roles.id or roles.entity, seed=setup.seed)
+
+
+def _features_in_order(roles: Roles, tables: Mapping[str, Opened]) -> list[str]:
+    stored = dict.fromkeys(column for each in tables.values() for column in each.table.schema)
+    return [column for pattern in roles.features or () for column in matching(stored, [pattern])]
+
+
+def _absent_columns(roles: Roles, available: set[str]) -> Iterator[str]:
+    named = roles.named() + [("features", name) for name in roles.features or ()]
+    for role, column in named + [("types", name) for name in roles.types]:
+        if not (column in available or (role == "features" and matching(available, [column]))):
+            yield (
+                f"`{role}` names the column '{column}', which is in no table. "
+                + suggest(column, available)
+            )
+
+
+def _wrong_task(setup: Setup, model: Model | None) -> Iterator[str]:
+    if model and setup.task:
+        own = "classification" if model.classes else "regression"
+        if own != setup.task:
+            yield f"the suite is for {setup.task}, but the model does {own}. Use `extends: {own}`."
+    if model and model.classes and model.spec.inverse:
+        yield "`inverse` is for regression, but the model is a classifier. Remove it."

@@ -1,0 +1,201 @@
+"""Running a suite: every check yields exactly one result, and the results give the verdict."""
+
+import datetime as dt
+import inspect
+import platform
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from fitgate.data import Data
+from fitgate.errors import NotGiven, SuiteError, Unjudgeable, describe, suggest
+from fitgate.inputs import Inputs, matching
+from fitgate.judge import ALPHA, Policy, judge
+from fitgate.measurement import Measurement, Note
+from fitgate.opening import open_inputs
+from fitgate.phrasing import plural
+from fitgate.records import Exhibit, Finding, Report, Result, Status, Verdict, worst
+from fitgate.suite.entries import Entry
+from fitgate.suite.loading import Suite, load_suite, suite_for
+from fitgate.tables.engines import Engine
+
+Progress = Callable[[str, int, int], None]
+"""Called with what is starting, how many checks are done, and how many there are."""
+
+_LIBRARIES = (
+    "fitgate",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "scikit-learn",
+    "lightgbm",
+    "pandera",
+)
+_NOTHING_JUDGED = (
+    "nothing was judged: every check was skipped or has no limit. Give the inputs that the checks "
+    "ask for, or set a `min` or `max`."
+)
+
+
+def run(
+    suite: str | Path | Data,
+    *,
+    extends: str | Path | None = None,
+    checks: Sequence[Any] | None = None,
+    only: str | Sequence[str] = (),
+    strict: bool = False,
+    engine: Engine = "local",
+    progress: Progress | None = None,
+) -> Report:
+    """Judge a suite file, or `Data` under a preset and `checks` written as in a suite file.
+
+    An invalid suite or an unreadable input gives a report whose verdict is `error`.
+    """
+    try:
+        if isinstance(suite, Data):
+            loaded = suite_for(suite, extends, checks)
+        elif extends is None:
+            loaded = load_suite(suite, checks)
+        else:
+            raise SuiteError(["`extends` is for `Data`; a suite file gives its own."])
+        loaded = select(loaded, [only] if isinstance(only, str) else only)
+    except SuiteError as error:
+        return Report(
+            verdict="error", problems=error.problems, versions=_versions(), started=_now()
+        )
+    return run_suite(loaded, strict=strict, engine=engine, progress=progress)
+
+
+def select(suite: Suite, patterns: Sequence[str]) -> Suite:
+    """The suite with only the checks whose key or name matches a pattern; all if there is none."""
+    names = {name for entry in suite.entries for name in (entry.key, entry.name)}
+    if unmatched := [pattern for pattern in patterns if not matching(names, [pattern])]:
+        raise SuiteError(f"no check matches '{each}'. {suggest(each, names)}" for each in unmatched)
+    chosen = [entry for entry in suite.entries if matching([entry.key, entry.name], patterns)]
+    return replace(suite, entries=chosen) if patterns else suite
+
+
+def run_suite(
+    suite: Suite,
+    *,
+    strict: bool = False,
+    engine: Engine = "local",
+    progress: Progress | None = None,
+) -> Report:
+    started, clock = _now(), time.perf_counter()
+    announce = progress or (lambda *_: None)
+    results: list[Result] = []
+    announce("reading the inputs", 0, len(suite.entries))
+    try:
+        opened = open_inputs(suite.setup, engine, suite.column_names)
+        for entry in suite.entries:
+            announce(entry.name, len(results), len(suite.entries))
+            results.append(run_check(entry, opened.inputs, strict))
+        records, problems = opened.records(), []
+    except Exception as error:
+        records, problems = [], getattr(error, "problems", [describe(error)])
+        results += [
+            _unmeasured(each, "error", problems[0]) for each in suite.entries[len(results) :]
+        ]
+    if not problems and not was_judged(results):
+        problems = [_NOTHING_JUDGED]
+    return Report(
+        verdict=_verdict(results, problems),
+        name=suite.name,
+        problems=problems,
+        results=results,
+        inputs=records,
+        settings={
+            "preset": suite.preset,
+            "split": suite.setup.split,
+            "columns": suite.setup.columns.model_dump(exclude_defaults=True),
+            "strict": strict,
+            "engine": engine,
+        },
+        versions=_versions(),
+        seed=suite.setup.seed,
+        started=started,
+        seconds=round(time.perf_counter() - clock, 2),
+    )
+
+
+def was_judged(results: Iterable[Result]) -> bool:
+    """Whether anything could have gone another way than it did."""
+    return any(
+        result.status not in ("pass", "skip") or any(each.judged for each in result.findings)
+        for result in results
+    )
+
+
+def _verdict(results: Sequence[Result], problems: Sequence[str]) -> Verdict:
+    status = worst(result.status for result in results)
+    return "fail" if status == "fail" else "error" if status == "error" or problems else "pass"
+
+
+def run_check(entry: Entry, inputs: Inputs, strict: bool = False) -> Result:
+    check, outputs = entry.check, []
+    try:
+        for output in check.measure(inputs):
+            if not isinstance(output, Measurement | Exhibit | Note):
+                raise TypeError(f"`measure` must yield Measurement objects, not {output!r:.60}")
+            outputs.append(output)
+    except (Exception, SystemExit) as error:
+        lacking = isinstance(error, NotGiven | Unjudgeable)
+        if not any(isinstance(each, Measurement) for each in outputs):
+            return _unmeasured(entry, "skip" if lacking else "error", describe(error))
+        outcome = Measurement.skipped if lacking else Measurement.errored
+        outputs.append(outcome(entry.key.rpartition(".")[2], describe(error)))
+    alpha = getattr(check, "alpha", ALPHA)
+    policy = Policy(check.severity, alpha, check.waive, strict, check.max_findings)
+    findings, counts = judge([each for each in outputs if isinstance(each, Measurement)], policy)
+    status = worst(counts)
+    if status == "skip":
+        reason = findings[0].message if findings else "there was nothing to measure"
+        return _unmeasured(entry, "skip", reason, findings=findings, counts=counts)
+    return _result(
+        entry,
+        status,
+        _headline(findings, counts, status),
+        findings=findings,
+        counts=counts,
+        notes=list(dict.fromkeys(str(each) for each in outputs if isinstance(each, Note))),
+        exhibits=[each for each in outputs if isinstance(each, Exhibit)],
+    )
+
+
+def _headline(findings: list[Finding], counts: dict[Status, int], status: Status) -> str:
+    if status == "pass" and counts["pass"] > 1:
+        skipped = f", {counts['skip']:,} skipped" if "skip" in counts else ""
+        return f"{plural(counts['pass'], 'finding')} passed{skipped}"
+    first = min((each for each in findings if each.status == status), key=Finding.urgency)
+    return first.message + (f" (and {counts[status] - 1:,} more)" if counts[status] > 1 else "")
+
+
+def _unmeasured(entry: Entry, status: Status, cause: str, **parts: Any) -> Result:
+    return _result(entry, "error" if entry.listed else status, cause, **parts)
+
+
+def _result(entry: Entry, status: Status, message: str, **parts: Any) -> Result:
+    check = entry.check
+    return Result(
+        check=entry.key,
+        name=entry.name,
+        status=status,
+        message=f"{entry.name} {message}",
+        meaning=" ".join(inspect.cleandoc(type(check).__doc__ or "").split("\n\n")[0].split()),
+        remedy=check.remedy,
+        options=check.model_dump(exclude_none=True, warnings=False),
+        **parts,
+    )
+
+
+def _now() -> str:
+    return dt.datetime.now(dt.UTC).isoformat(timespec="seconds")
+
+
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {n: metadata.version(n) for n in _LIBRARIES}

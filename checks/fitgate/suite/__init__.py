@@ -1,0 +1,1 @@
+"""Suite files: strict YAML, inheritance and presets."""

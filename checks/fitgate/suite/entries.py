@@ -1,0 +1,111 @@
+"""The list of checks: what a preset or parent suite gives, changed by what the suite lists."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fitgate.check import Check
+from fitgate.errors import FitgateError, SuiteError
+from fitgate.registry import all_checks, find_check
+from fitgate.validation import located, overlaid, validated
+
+MAX_CHECKS = 2000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One check of a suite."""
+
+    key: str
+    name: str
+    check: Check
+    listed: bool
+    """The user asked for it, so it may not be skipped as a whole."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    key: str
+    kind: type[Check]
+    options: Mapping[str, Any]
+    listed: bool = True
+    place: str = ""
+
+    @property
+    def name(self) -> str:
+        if self.options.get("name"):
+            return str(self.options["name"])
+        told_by = []
+        for option in self.kind.identity:
+            if value := self.options.get(option):
+                text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+                told_by.append(text if option == self.kind.identity[0] else f"{option} {text}")
+        return f"{self.key}[{' '.join(told_by)}]" if told_by else str(self.key)
+
+    def entry(self) -> Entry:
+        check = validated(self.kind, self.options, self.place, self.key)
+        return Entry(str(self.key), self.name, check, self.listed)
+
+
+def preset_drafts(preset: str) -> list[Draft]:
+    return [
+        Draft(key, kind, use.options, listed=False)
+        for key, kind in all_checks().items()
+        for use in kind.presets
+        if use.preset == preset
+    ]
+
+
+def apply_items(
+    inherited: Iterable[Draft], items: Any, place: str, problems: list[str]
+) -> list[Draft]:
+    """The inherited checks, changed, removed and added to by a suite's `checks`."""
+    drafts = {draft.name: draft for draft in inherited}
+    seen: set[str] = set()
+    for draft, removes in _read_items(items, place, problems):
+        if removes:
+            gone = [name for name, each in drafts.items() if draft.key in (name, each.key)]
+            drafts = {name: each for name, each in drafts.items() if name not in gone}
+            seen.difference_update(gone)
+        elif draft.name in seen or drafts.get(draft.name, draft).kind is not draft.kind:
+            problem = f"'{draft.name}' is listed twice. Give one of them its own `name`."
+            problems.append(located(draft.place, problem))
+        else:
+            seen.add(draft.name)
+            under = drafts[draft.name].options if draft.name in drafts else {}
+            drafts[draft.name] = replace(draft, options=overlaid(under, draft.options))
+    return list(drafts.values())
+
+
+def _read_items(items: Any, place: str, problems: list[str]) -> Iterator[tuple[Draft, bool]]:
+    if not isinstance(items, list | tuple):
+        problems.append(located(place, "`checks` should be a list, with a dash before each check."))
+        return
+    if len(items) > MAX_CHECKS:
+        raise SuiteError([located(place, f"the limit is {MAX_CHECKS:,} checks. Split the suite.")])
+    for at, item in enumerate(items):
+        where = getattr(items, "places", {}).get(at, place)
+        try:
+            yield _read_item(item, where)
+        except FitgateError as error:
+            problems.append(located(where, str(error)))
+
+
+def _read_item(item: Any, place: str) -> tuple[Draft, bool]:
+    if isinstance(item, Check):
+        given = {name: getattr(item, name) for name in item.model_fields_set}
+        return Draft(getattr(item, "key", type(item).__name__), type(item), given), False
+    if isinstance(item, str):
+        item = {item: None}
+    if not isinstance(item, Mapping) or len(item) != 1:
+        raise FitgateError(
+            "an entry is a check's name, or its name with options, such as "
+            "`- missing.rate: {max: 0.05}`. Indent the options under the name."
+        )
+    ((key, options),) = item.items()
+    if options is False and key.endswith("]"):
+        return Draft(key, find_check(key.partition("[")[0]), {}), True
+    if not isinstance(options, Mapping | bool | None):
+        raise FitgateError(f"{key} takes a mapping of options, or `false` to remove it.")
+    given = options if isinstance(options, Mapping) else {}
+    return Draft(key, find_check(key), given, place=place), options is False

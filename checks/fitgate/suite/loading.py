@@ -1,0 +1,146 @@
+"""A suite, from a file or from Python, checked in full before any data is read."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fitgate.check import ALL_PRESETS
+from fitgate.data import Data, Setup
+from fitgate.errors import SuiteError, suggest
+from fitgate.inputs import matching
+from fitgate.options import Label, Location, path_of
+from fitgate.suite.entries import Draft, Entry, apply_items, preset_drafts
+from fitgate.suite.strict_yaml import read_yaml
+from fitgate.validation import PlacedDict, located, overlaid, validated
+
+MAX_EXTENDS = 16
+
+_PRESET_TASKS = {
+    "regression": "regression",
+    "avm": "regression",
+    "classification": "classification",
+}
+
+
+class SuiteFile(Setup):
+    """A fitgate suite."""
+
+    name: Label | None = None
+    """Shown at the top of reports."""
+    extends: Location | None = None
+    """A preset (audit, regression, classification or avm), or the path of another suite."""
+    checks: Any = None
+    """The checks to add, change or remove."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str | None
+    preset: str | None
+    setup: Setup
+    entries: list[Entry]
+
+    @property
+    def column_names(self) -> set[str]:
+        """Columns that checks name, for matching a file's headers."""
+        options = (getattr(each.check, "columns", None) for each in self.entries)
+        return {name for names in options if isinstance(names, tuple) for name in names}
+
+
+@dataclass
+class _Layers:
+    """What a chain of suites adds up to."""
+
+    settings: PlacedDict = field(default_factory=PlacedDict)
+    drafts: list[Draft] = field(default_factory=list)
+    preset: str | None = None
+    problems: list[str] = field(default_factory=list)
+
+    def add_file(self, path: Path, chain: tuple[Path, ...] = ()) -> None:
+        if path.resolve() in chain:
+            circle = " -> ".join(each.name for each in (*chain, path))
+            raise SuiteError([f"{path}: `extends` goes in a circle: {circle}. Remove one link."])
+        if len(chain) > MAX_EXTENDS:
+            raise SuiteError([f"{path}: `extends` is over the limit of {MAX_EXTENDS} levels."])
+        document, problems = read_yaml(path)
+        self.problems += problems
+        if not isinstance(document, PlacedDict):
+            raise SuiteError(
+                [f"{path}:1: a suite is a mapping with `data` and `checks` or `extends`."]
+            )
+        if isinstance(parent := document.get("extends"), str):
+            self.extend(parent, document.places["extends"], (*chain, path.resolve()))
+        self.add_checks(document.get("checks"), document.places.get("checks", str(path)))
+        for key in ("data", "columns"):
+            if isinstance(document.get(key), dict) and isinstance(self.settings.get(key), dict):
+                document[key] = overlaid(self.settings[key], document[key])
+        self.settings = overlaid(self.settings, document)
+
+    def extend(self, parent: str | Path, place: str, chain: tuple[Path, ...] = ()) -> None:
+        if parent in ALL_PRESETS:
+            self.preset, self.drafts = str(parent), preset_drafts(str(parent))
+        elif path_of(parent).is_file():
+            self.add_file(path_of(parent), chain)
+        else:
+            problem = f"'{parent}' is neither a preset nor a file. {suggest(parent, ALL_PRESETS)}"
+            self.problems.append(located(place, problem))
+
+    def add_checks(self, items: Any, place: str) -> None:
+        if items is not None:
+            self.drafts = apply_items(self.drafts, items, place, self.problems)
+
+    def finish(self, setup: Setup | None, name: str | None, place: str) -> Suite:
+        entries = []
+        for draft in self.drafts:
+            try:
+                entries.append(draft.entry())
+                self.problems += _unknown_tables(draft, setup) if setup else []
+            except SuiteError as error:
+                self.problems += error.problems
+        if not self.drafts and not self.problems:
+            problem = "the suite has no checks. List some under `checks`, or add `extends: audit`."
+            self.problems.append(located(place, problem))
+        if self.problems or setup is None:
+            raise SuiteError(sorted(self.problems, key=_line_order))
+        task = setup.task or _PRESET_TASKS.get(self.preset or "")
+        return Suite(name, self.preset, setup.model_copy(update={"task": task}), entries)
+
+
+def _line_order(problem: str) -> tuple[str, int]:
+    file, _, line = problem.partition(": ")[0].rpartition(":")
+    return (file, int(line)) if line.isdecimal() else ("", 0)
+
+
+def _unknown_tables(draft: Draft, setup: Setup) -> Iterator[str]:
+    """Tables that a suite file names but does not give. A preset's are merely skipped."""
+    places: Mapping[str, str] = getattr(draft.options, "places", {})
+    for option in ("table", "reference", "current"):
+        named = draft.options.get(option) if option in places else ()
+        for name in [named] if isinstance(named, str) else named or ():
+            if not matching(setup.data, [str(name)]):
+                yield (
+                    f"{places[option]}: {draft.key} names the table '{name}', which is not under "
+                    f"`data`. {suggest(name, setup.data)}"
+                )
+
+
+def load_suite(path: str | Path, checks: Sequence[Any] | None = None) -> Suite:
+    layers = _Layers()
+    layers.add_file(Path(path))
+    layers.add_checks(checks, "")
+    described = None
+    try:
+        described = validated(SuiteFile, layers.settings, f"{path}:1")
+    except SuiteError as error:
+        layers.problems += error.problems
+    return layers.finish(described, described.name if described else None, str(path))
+
+
+def suite_for(data: Data, extends: str | Path | None, checks: Sequence[Any] | None) -> Suite:
+    """Checks from a preset, a suite file or a list, on data given from Python."""
+    layers = _Layers()
+    if extends is not None:
+        layers.extend(extends, "")
+    layers.add_checks(checks, "")
+    return layers.finish(data.setup, None, "")

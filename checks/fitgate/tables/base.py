@@ -1,0 +1,166 @@
+"""The questions that a check may ask of a table. An engine implements these and nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from fitgate.errors import InputError, Unjudgeable, suggest
+from fitgate.files import Unreadable
+from fitgate.kinds import Kind
+from fitgate.tables.conditions import RowTest
+from fitgate.tables.summaries import (
+    Changes,
+    Counts,
+    Grouping,
+    Moments,
+    Overlap,
+    Repeats,
+    Tolerance,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_SEGMENTS = 10_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How every table of a suite reads its stored columns, so that they agree."""
+
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    """Kinds that override the stored one: `types`, and labels such as ids and segments."""
+    single_precision: frozenset[str] = frozenset()
+    """Stored as float32 somewhere, so rounded to it everywhere: 0.1 must equal 0.1."""
+    weight: str | None = None
+    identity: str | None = None
+    """A column that may identify rows, which makes sampling cheap."""
+    seed: int = 0
+
+
+class Table(ABC):
+    """Rows and columns, seen by kind and not by storage. Answers are remembered.
+
+    Numbers and dates (as seconds since 1970, UTC) are floats; categories and text are labels, spelt
+    by `label_of`. Every method may be called from several threads.
+    """
+
+    name: str
+    schema: Mapping[str, Kind]
+    weight: str | None = None
+    """The column of weights that summaries use, if this table has one."""
+    typed: bool = True
+    markers: Mapping[str, Mapping[str, int]] = {}
+    unreadable: Mapping[str, Unreadable] = {}
+    """These three are as in `Source`. Measuring an unreadable column raises `UnreadableColumn`."""
+
+    @property
+    @abstractmethod
+    def rows(self) -> int: ...
+
+    @abstractmethod
+    def moments(self, column: str) -> Moments:
+        """Nulls of any column; mean, variance and range of a number or date."""
+
+    @abstractmethod
+    def moments_by(self, column: str, by: Grouping) -> Mapping[str, Moments]:
+        """The same for each group that has rows, in the order of their labels."""
+
+    @abstractmethod
+    def counts(self, column: str) -> Counts:
+        """How often each value occurs."""
+
+    @abstractmethod
+    def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
+        """The same for each group that has rows, in the order of their labels."""
+
+    @abstractmethod
+    def sizes(self, by: Grouping) -> Mapping[str, int]:
+        """Rows in each group, in the order of their labels."""
+
+    @abstractmethod
+    def repeats(
+        self, columns: Sequence[str], *, nulls_match: bool = True, show: Sequence[str] = ()
+    ) -> Repeats:
+        """Rows that agree on `columns`. Examples hold the columns in `show`.
+
+        Unless `nulls_match`, rows with a null among `columns` are left out.
+        """
+
+    @abstractmethod
+    def overlap(
+        self,
+        other: "Table",
+        columns: Sequence[str],
+        *,
+        nulls_match: bool = True,
+        show: Sequence[str] = (),
+    ) -> Overlap:
+        """This table's rows that agree on `columns` with some row of `other`."""
+
+    @abstractmethod
+    def changes(
+        self, other: "Table", key: str, tolerances: Mapping[str, Tolerance]
+    ) -> Mapping[str, Changes]:
+        """For each column in `tolerances`, how many rows differ from their `key`'s row in `other`.
+
+        A key that `other` repeats is left out, since it has no one row to compare with.
+        """
+
+    @abstractmethod
+    def where(self, tests: Sequence[RowTest]) -> "Table":
+        """The rows that pass every test."""
+
+    @abstractmethod
+    def link(self, other: "Table", key: str) -> tuple["Table", "Table"]:
+        """This table's rows whose `key` is in `other`, named `sold`, and the rest, `unsold`."""
+
+    @abstractmethod
+    def stack(self, others: Sequence["Table"], name: str) -> "Table":
+        """This table's rows and then the others', in the columns that all share with one kind."""
+
+    @abstractmethod
+    def sample(self, rows: int) -> "Table":
+        """At most `rows` rows, in memory, drawn by the seed and in a seeded order.
+
+        Neither the choice nor the order depends on how the table's rows happen to be stored.
+        """
+
+    @abstractmethod
+    def fetch(self, columns: Sequence[str], *, stored: bool = False) -> "pd.DataFrame":
+        """Every row of a few columns, in the same order on every call. The exception, not the rule.
+
+        Numbers and dates come as floats, and labels as categoricals with sorted categories. With
+        `stored` they come as a model or a column rule expects them, in their stored types.
+        """
+
+    @abstractmethod
+    def groups(self, by: Grouping) -> "pd.Categorical":
+        """Each row's group, in the order of `fetch`."""
+
+    def batches(self, columns: Sequence[str]) -> Iterator["pd.DataFrame"]:
+        """`fetch(columns, stored=True)` in pieces, for work that needs no more at once."""
+        yield self.fetch(columns, stored=True)
+
+    def frame(self, columns: Sequence[str]) -> Any:
+        """The engine's own data frame, for libraries that validate one."""
+        return self.fetch(columns, stored=True)
+
+    def kind(self, column: str) -> Kind:
+        if column not in self.schema:
+            raise InputError(
+                f"table '{self.name}' has no column '{column}'. {suggest(column, self.schema)}"
+            )
+        return self.schema[column]
+
+    def _require_simple(self, column: str) -> None:
+        if self.kind(column) == "other":
+            raise Unjudgeable(f"'{column}' holds lists, structures or bytes, which are not judged")
+
+    def _limit_segments(self, by: Grouping, count: int) -> None:
+        if count > MAX_SEGMENTS:
+            raise InputError(
+                f"'{by.column}' cuts table '{self.name}' into {count:,} segments, and the limit is "
+                f"{MAX_SEGMENTS:,}. Group by a coarser column."
+            )

@@ -1,0 +1,57 @@
+"""Helpers that tests share."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fitgate
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+
+
+def shared(name):
+    """A path among the real data beside the checkout; skips the test when that is absent."""
+    if not (SHARED / name).exists():
+        pytest.skip(f"{name} is not beside the checkout")
+    return SHARED / name
+
+
+def judge(key, options=None, **data):
+    """The result of one check on `fitgate.Data(**data)`."""
+    report = fitgate.run(fitgate.Data(**data), checks=[{key: options or {}}])
+    return report.results[0] if report.results else pytest.fail("\n".join(report.problems))
+
+
+def finding(result, **wanted):
+    """The one finding with these fields. Unless given, its segment and level are None."""
+    wanted = {"segment": None, "level": None} | wanted
+    found = [f for f in result.findings if all(getattr(f, k) == v for k, v in wanted.items())]
+    assert len(found) == 1, f"{len(found)} findings match {wanted}: {result.message}"
+    return found[0]
+
+
+def columns_with(result, status):
+    return {each.column for each in result.findings if each.status == status}
+
+
+def homes(rows=600, seed=0):
+    """Made-up homes whose price follows size, age and town."""
+    rng = np.random.default_rng(seed)
+    sqft, age = rng.lognormal(7.4, 0.3, rows).round(), rng.integers(0, 100, rows)
+    town = rng.choice(["north", "south", "east"], rows, p=[0.5, 0.3, 0.2])
+    log_price = 6 + 0.85 * np.log(sqft) - 0.003 * age + 0.2 * (town == "east")
+    return pd.DataFrame(
+        {
+            "pin": [f"{seed:03}{at:07}" for at in range(rows)],
+            "sqft": sqft,
+            "age": age,
+            "lot": rng.lognormal(9, 0.5, rows),
+            "town": town,
+            "sold_on": pd.Timestamp("2021-01-01")
+            + pd.to_timedelta(rng.integers(0, 1095, rows), "D"),
+            "price": np.exp(log_price + rng.normal(0, 0.1, rows)).round(),
+        }
+    )
