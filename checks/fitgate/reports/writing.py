@@ -1,0 +1,38 @@
+"""Files that are written whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fitgate.errors import InputError
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A draft to write to, which takes the place of `path` only if the block ends well."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    content = text.encode("utf-8", "backslashreplace")
+    if is_stream(path):
+        path.write_bytes(content)
+        return
+    with whole_file(Path(os.path.realpath(path))) as draft:
+        draft.write_bytes(content)
+
+
+def is_stream(path: Path) -> bool:
+    """A device or a pipe, such as /dev/stdout, which can be written to but not replaced."""
+    return path.absolute().parts[1:2] == ("dev",) and "shm" not in path.parts or path.is_fifo()
