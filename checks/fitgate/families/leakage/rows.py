@@ -1,0 +1,96 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from fitgate import phrasing
+from fitgate.check import ALL_PRESETS, Compares, OnColumns, Output, Tested, in_presets
+from fitgate.inputs import Inputs
+from fitgate.listing import naming_columns, some, such_as
+from fitgate.measurement import Limits, Measurement, Note
+from fitgate.options import Number
+from fitgate.row_keys import content_columns, numbers_rows, with_target
+from fitgate.stats.coincidence import recurrence_p
+from fitgate.tables import Table
+
+
+class LeakageRows(Compares, OnColumns, Tested):
+    """Finds test rows that recur in train, by their features and under any id.
+
+    Honest tables hold some equal rows, so the share of test rows found in train is held against
+    the share of train's own rows that have a twin there. It fails when it is higher by over `max`
+    and beyond chance; fewer are listed as a warning. Rows are matched again with their target,
+    which exposes copies among features that often coincide. Under `split: time` only that second
+    match can fail, since a home that sells again comes back with its features and a new price.
+    Every row is read, and counts once whatever its weight.
+    """
+
+    key = "leakage.rows"
+    remedy = (
+        "Remove repeated rows before splitting, or split so that copies stay on one side; then "
+        "train again."
+    )
+    presets = in_presets(*ALL_PRESETS)
+
+    max: Number = Field(default=0.02, ge=0, le=1)
+    """How far the share of recurring rows may exceed train's own: 0.02 is 2 points."""
+
+    def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
+        chosen = self.chosen(inputs, reference)
+        key = content_columns(inputs, chosen, reference, current)
+        if self.columns is None:
+            key = [each for each in key if not _is_an_id(each, reference, current)] or key
+        if left_out := sorted(set(chosen) - set(key)):
+            yield Note(f"Matched without {some(left_out, 8)}: ids, or not comparable.")
+        alike = self._recurrence(inputs, reference, current, key, "recurring_rows", "features")
+        whole = with_target(inputs, key, reference, current)
+        if not alike.value or whole == key:
+            yield alike
+            return
+        copies = self._recurrence(
+            inputs, reference, current, whole, "copied_rows", "features and target"
+        )
+        if (copies.value, copies.limits) == (alike.value, alike.limits):
+            yield alike
+            return
+        yield replace(alike, severity="warn") if inputs.split == "time" else alike
+        yield replace(copies, limits=Limits(max=copies.limits.max), rule="chance")
+
+    def _recurrence(
+        self,
+        inputs: Inputs,
+        reference: Table,
+        current: Table,
+        key: Sequence[str],
+        statistic: str,
+        matched_by: str,
+    ) -> Measurement:
+        found = current.overlap(reference, key, show=naming_columns(inputs, current, key))
+        own = reference.repeats(key)
+        usual = own.involved / own.rows
+        return Measurement(
+            statistic,
+            found.matched / found.rows,
+            Limits(max=min(1.0, usual + self.max), warn_max=0),
+            table=current.name,
+            n=found.rows,
+            p_value=recurrence_p(found.matched, found.rows, own.involved, own.rows),
+            rule="chance_or_warn",
+            unit="share",
+            label="",
+            detail=(
+                f"{found.matched:,} of {found.rows:,} rows have the {matched_by} of a row in "
+                f"{reference.name}{such_as(found.examples)}; {phrasing.number(usual, 'share')} of "
+                f"{reference.name}'s own rows coincide"
+            ),
+            evidence={"rows": found.matched, "usual_share": usual, "examples": found.examples},
+        )
+
+
+def _is_an_id(column: str, reference: Table, current: Table) -> bool:
+    """An id that the suite does not declare would otherwise hide every copy."""
+    return (
+        numbers_rows(current, column)
+        and numbers_rows(reference, column)
+        and not current.overlap(reference, [column]).matched
+    )

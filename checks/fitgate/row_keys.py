@@ -1,0 +1,44 @@
+"""The columns by which two rows count as the same row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fitgate.errors import NotGiven
+from fitgate.inputs import Inputs
+from fitgate.kinds import LABELS
+from fitgate.tables import Table
+
+_ENOUGH_TO_TELL = 30
+
+
+def comparable(column: str, *tables: Table) -> bool:
+    """Whether every table has the column, in one kind that can be matched."""
+    kinds = {table.schema.get(column) for table in tables}
+    return kinds <= set(LABELS) or kinds in ({"number"}, {"date"})
+
+
+def content_columns(inputs: Inputs, columns: Sequence[str], *tables: Table) -> list[str]:
+    """Those of `columns` that can be matched, without the ids, which a copy need not keep."""
+    usable = [column for column in columns if comparable(column, *tables)]
+    if not usable:
+        raise NotGiven("has no features by which to match rows; give `features` or `columns`")
+    return [each for each in usable if each not in (inputs.roles.id, inputs.roles.entity)] or usable
+
+
+def with_target(inputs: Inputs, key: Sequence[str], *tables: Table) -> list[str]:
+    target = inputs.roles.target
+    return sorted({*key, target} if target and comparable(target, *tables) else key)
+
+
+def numbers_rows(table: Table, column: str) -> bool:
+    """Whether a column is like an id: a different label or whole number in every row."""
+    if table.rows < _ENOUGH_TO_TELL or column in table.unreadable:
+        return False
+    if table.kind(column) == "number":
+        moments = table.moments(column)
+        if moments.maximum - moments.minimum < table.rows - 1 or moments.maximum % 1:
+            return False
+        values = table.counts(column).values
+        return len(values) == table.rows and bool(np.all(np.floor(values.astype(float)) == values))
+    return table.kind(column) in LABELS and len(table.counts(column).values) == table.rows
