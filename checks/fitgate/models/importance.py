@@ -1,0 +1,156 @@
+"""How much a model relies on each of a table's own columns, through any pipeline."""
+
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitgate.errors import NotGiven
+from fitgate.models import introspection
+from fitgate.models.model import Model
+from fitgate.tables import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fitgate.inputs import Inputs, Who
+
+Floats = NDArray[np.float64]
+
+SHUFFLED_ROWS = 200
+_SHUFFLED_CELLS = 5_000_000
+
+
+def importance_shares(inputs: "Inputs", who: "Who" = "model") -> dict[str, float]:
+    """Each feature's share of the model's importance, cheaply. Raises `NotGiven` with no model.
+
+    It is the trees' gain where there is one, else how far shuffling a column moves predictions.
+    """
+    model = inputs.model(who)
+
+    def measure() -> dict[str, float]:
+        totals = gain(model)
+        if totals is None:
+            name = next((n for n in ("train", "test") if n in inputs.tables), min(inputs.tables))
+            totals = shuffle_effects(model, inputs.table(name).sample(SHUFFLED_ROWS)).mean(axis=0)
+        return dict(zip(model.features, as_shares(totals).tolist(), strict=True))
+
+    return inputs.remember(("importance", who), measure)
+
+
+def as_shares(totals: Floats) -> Floats:
+    return totals / totals.sum() if totals.sum() else totals
+
+
+def gain(model: Model) -> Floats | None:
+    """The trees' total gain from each of `model.features`; None if that cannot be traced."""
+    if model.booster is not None:
+        found = model.booster.feature_importance("gain")
+    else:
+        found = getattr(model.final, "feature_importances_", None)
+    owners = None if found is None else _owners(model, len(found))
+    return None if owners is None else np.asarray(found @ owners, dtype=float)
+
+
+def has_shap(model: Model) -> bool:
+    return model.booster is not None and _owners(model, model.booster.num_feature()) is not None
+
+
+def effects(model: Model, rows: Table, method: Literal["shap", "permutation"]) -> Floats:
+    """The size of each feature's effect on each row. Both methods are dear, so pass a sample."""
+    return shap_effects(model, rows) if method == "shap" else shuffle_effects(model, rows)
+
+
+def shap_effects(model: Model, rows: Table) -> Floats:
+    """Absolute SHAP values, rows by `model.features`, added up over classes."""
+    owners = None if model.booster is None else _owners(model, model.booster.num_feature())
+    if model.booster is None or owners is None:
+        raise NotGiven(
+            "needs a LightGBM model whose inputs can be traced to columns for SHAP; "
+            "use `method: permutation`"
+        )
+    prepared = model.inputs(rows)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*feature names.*|.*unknown categories.*")
+        for step in _preparation(model.estimator):
+            prepared = step.transform(prepared)
+    if hasattr(prepared, "toarray"):
+        prepared = prepared.toarray()
+    values = model.booster.predict(prepared, pred_contrib=True)
+    by_class = np.reshape(values, (rows.rows, -1, len(owners) + 1))[:, :, :-1]
+    # A level's dummies are added with their signs first, as they offset one another.
+    return np.abs(by_class @ owners).sum(axis=1)
+
+
+def shuffle_effects(model: Model, rows: Table) -> Floats:
+    """How far each row's prediction moves when one feature takes another row's value."""
+    frame = model.inputs(rows)
+    size, positions = len(frame), [model.columns.index(column) for column in model.features]
+    unchanged, moved = _outputs(model, frame), []
+    step = max(1, _SHUFFLED_CELLS // frame.size)
+    for start in range(0, len(positions), step):
+        shuffled = _outputs(model, _shuffled(frame, positions[start : start + step]))
+        moved.append(np.abs(shuffled.reshape(-1, size, unchanged.shape[1]) - unchanged).sum(axis=2))
+    return np.nan_to_num(np.concatenate(moved).T, posinf=0.0)
+
+
+def _shuffled(frame: "pd.DataFrame", positions: Sequence[int]) -> "pd.DataFrame":
+    """A copy of the rows for each position, with that column moved down by one row."""
+    own = np.arange(len(frame))
+    copies = frame.take(np.tile(own, len(positions))).reset_index(drop=True)
+    for at in positions:
+        # A sample comes in random order, so the row before is a random row.
+        donors = np.concatenate([np.roll(own, int(each == at)) for each in positions])
+        copies[frame.columns[at]] = frame.iloc[donors, at].reset_index(drop=True)
+    return copies
+
+
+def _outputs(model: Model, frame: "pd.DataFrame") -> Floats:
+    predicted = model.predict_inputs(frame)
+    if predicted.classes is None:
+        return predicted.values[:, None]
+    if predicted.probabilities is None:
+        return np.eye(len(predicted.classes))[predicted.values]
+    return predicted.probabilities
+
+
+def _preparation(estimator: Any) -> list[Any]:
+    """The fitted transformers that rows pass through before the final estimator."""
+    if (wrapped := introspection.inner(estimator)) is not None:
+        return _preparation(wrapped)
+    steps = [step for _, step in getattr(estimator, "steps", ())]
+    before = [step for step in steps[:-1] if hasattr(step, "transform")]
+    return before + _preparation(steps[-1]) if steps else []
+
+
+def _owners(model: Model, width: int) -> Floats | None:
+    """A 1 where an input of the final estimator comes from a feature; None if any is unclear."""
+    names = list(model.input_names or model.columns)
+    columns = dict(zip(names, model.columns, strict=True))
+    if any(type(p).__name__ == "PolynomialFeatures" for p in introspection.parts(model.estimator)):
+        return None  # a product of two columns is named after the first
+    try:
+        for step in _preparation(model.estimator):
+            names = [str(name) for name in step.get_feature_names_out(names)]
+    except (AttributeError, ValueError, TypeError):
+        return None
+    dummies = {
+        f"{column}_{level}": column for column, levels in model.levels.items() for level in levels
+    }
+    exact = dummies | columns
+    sources = [_source(name, exact, columns) for name in names]
+    if len(names) != width or not set(sources) <= set(model.features):
+        return None
+    return np.array([[source == each for each in model.features] for source in sources], float)
+
+
+def _source(name: str, exact: dict[str, str], columns: dict[str, str]) -> str | None:
+    """The column behind a name such as `onehot__roof_slate`, if only one can be meant."""
+    parts = name.split("__")
+    endings = ["__".join(parts[at:]).removeprefix("missingindicator_") for at in range(len(parts))]
+    if known := [exact[ending] for ending in endings if ending in exact]:
+        return known[0]
+    stems = {columns[stem] for stem in columns for each in endings if each.startswith(f"{stem}_")}
+    return stems.pop() if len(stems) == 1 else None

@@ -1,0 +1,183 @@
+"""How far apart two samples are, and whether that is beyond chance."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Floats = NDArray[np.float64]
+
+BINS = 10
+_RARE = 5  # the fewest expected rows for which a chi-squared cell is trusted
+
+
+class Sample(Protocol):
+    """Distinct values, ascending, with the weight of each. A table's `Counts` is one."""
+
+    @property
+    def values(self) -> NDArray[Any]: ...
+    @property
+    def weights(self) -> NDArray[Any]: ...
+    @property
+    def effective_n(self) -> float: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Distance:
+    value: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Two samples' shares of the same levels or bins, with their effective sizes."""
+
+    first: Floats
+    second: Floats
+    first_n: float
+    second_n: float
+
+    @property
+    def totals(self) -> Floats:
+        return self.first * self.first_n + self.second * self.second_n
+
+
+def cumulative(sample: Sample) -> Floats:
+    """The share below each value, and then 1."""
+    running = np.zeros(len(sample.weights) + 1)
+    np.cumsum(sample.weights, out=running[1:])
+    running /= running[-1]
+    return running
+
+
+def quantiles(sample: Sample, shares: Any) -> Floats:
+    """The least values that have at least these shares at or below them."""
+    return sample.values[np.searchsorted(cumulative(sample)[1:], np.asarray(shares) - 1e-12)]
+
+
+def kolmogorov_smirnov(first: Sample, second: Sample) -> Distance:
+    """The exact distance, with Smirnov's limiting p-value, which ties only make more cautious."""
+    short, long = sorted((first, second), key=lambda sample: len(sample.values))
+    # The widest gap is just before or just after a step of either curve, so one's steps suffice.
+    before = np.searchsorted(long.values, short.values)
+    after = before + (long.values.take(before, mode="clip") == short.values)
+    own, other = cumulative(short), cumulative(long)
+    gap = float(max((own[1:] - other[after]).max(), (other[before] - own[:-1]).max()))
+    size = 1 / (1 / first.effective_n + 1 / second.effective_n)
+    return Distance(gap, float(special.kolmogorov(math.sqrt(size) * gap)))
+
+
+def wasserstein(first: Sample, second: Sample) -> float:
+    """The earth mover's distance, in the values' own unit. The values must be finite."""
+    points = np.sort(np.concatenate([first.values, second.values]), kind="stable")
+    one, other = (
+        cumulative(each)[np.searchsorted(each.values, points[:-1], "right")]
+        for each in (first, second)
+    )
+    return float(np.sum(np.abs(one - other) * np.diff(points)))
+
+
+def by_level(first: Sample, second: Sample) -> tuple[list[Any], Cells]:
+    """The levels of either sample, sorted, and each sample's share of them."""
+    found = [
+        dict(zip(each.values.tolist(), (each.weights / each.weights.sum()).tolist(), strict=True))
+        for each in (first, second)
+    ]
+    levels = sorted({level for shares in found for level, share in shares.items() if share})
+    one, other = (np.array([shares.get(level, 0.0) for level in levels]) for shares in found)
+    return levels, Cells(one, other, first.effective_n, second.effective_n)
+
+
+def by_decile(reference: Sample, current: Sample) -> Cells:
+    """Shares of the reference's deciles. A value that fills a decile has a bin to itself."""
+    heavy = reference.values[reference.weights >= reference.weights.sum() / BINS]
+    deciles = quantiles(reference, np.arange(1, BINS) / BINS)
+    tops = np.unique(np.concatenate([deciles, heavy, np.nextafter(heavy, -np.inf)]))
+    one, other = (
+        np.diff(cumulative(each)[np.searchsorted(each.values, tops, "right")], prepend=0, append=1)
+        for each in (reference, current)
+    )
+    used = one + other > 0
+    return Cells(one[used], other[used], reference.effective_n, current.effective_n)
+
+
+def pooled(cells: Cells) -> Cells:
+    """Rare levels merged with their neighbours, by their totals alone so that no test is biased."""
+    smaller = min(cells.first_n, cells.second_n)
+    expected = cells.totals * smaller / (cells.first_n + cells.second_n)
+    rare = expected < _RARE
+    if not rare.any():
+        return cells
+    pools = (np.cumsum(expected[rare]) / (2 * _RARE) + 1e-9).astype(np.intp)
+    pools = np.unique(pools, return_inverse=True)[1]
+    one, other = (
+        np.concatenate([shares[~rare], np.bincount(pools, shares[rare])])
+        for shares in (cells.first, cells.second)
+    )
+    return Cells(one, other, cells.first_n, cells.second_n)
+
+
+def total_variation(cells: Cells) -> Distance:
+    """The share of rows that would have to change level for the samples to agree."""
+    return Distance(float(np.abs(cells.first - cells.second).sum() / 2), homogeneity(cells))
+
+
+def homogeneity(cells: Cells) -> float:
+    """The larger p-value of Pearson's test and the G-test, which err in opposite tails."""
+    cells = pooled(cells)
+    if len(cells.first) < 2:
+        return 1.0
+    sizes = np.array([[cells.first_n], [cells.second_n]])
+    observed = np.stack([cells.first, cells.second]) * sizes
+    expected = sizes * cells.totals / sizes.sum()
+    pearson = np.sum(np.square(observed - expected) / expected)
+    likelihood = 2 * special.rel_entr(observed, expected).sum()
+    return float(special.chdtrc(len(cells.first) - 1, max(0.0, min(pearson, likelihood))))
+
+
+def chance_variation(cells: Cells) -> float:
+    """The total variation distance to expect if the same rows were dealt out at random."""
+    totals, share = cells.totals, cells.first_n / (cells.first_n + cells.second_n)
+    # De Moivre's mean absolute deviation of a binomial count.
+    above = np.minimum(np.floor(totals * share) + 1, totals)
+    logs = log_choose(totals, above) + above * math.log(share)
+    deviations = 2 * above * np.exp(logs + (totals - above + 1) * math.log1p(-share))
+    return min(1.0, float(deviations.sum()) * (1 / cells.first_n + 1 / cells.second_n) / 2)
+
+
+def population_stability(cells: Cells) -> float:
+    """PSI, with half a row of the larger sample in any empty cell."""
+    least = 0.5 / max(cells.first_n, cells.second_n)
+    one, other = (np.where(each > 0, each, least) for each in (cells.first, cells.second))
+    return float(np.sum((other - one) * np.log(other / one)))
+
+
+def jensen_shannon(cells: Cells) -> float:
+    """The distance in base 2, from 0 to 1."""
+    middle = (cells.first + cells.second) / 2
+    nats = special.rel_entr(cells.first, middle) + special.rel_entr(cells.second, middle)
+    return math.sqrt(max(0.0, float(nats.sum())) / (2 * math.log(2)))
+
+
+def log_choose(total: Any, chosen: Any) -> Any:
+    return -np.log1p(total) - special.betaln(chosen + 1, total - chosen + 1)
+
+
+def higher_share_p(share: float, size: float, other_share: float, other_size: float) -> float:
+    """Fisher's exact one-sided p-value that the first share is above the other."""
+    hits, rows, other_rows = round(share * size), round(size), round(other_size)
+    all_hits = min(hits, rows) + min(round(other_share * other_size), other_rows)
+    # Further than this above both the mean and the count, terms are too small to matter.
+    reach = max(hits, all_hits * rows // max(1, rows + other_rows)) + 10 * math.isqrt(all_hits) + 50
+    counts = np.arange(min(hits, rows), min(rows, all_hits, reach) + 1)
+    logs = log_choose(rows, counts) + log_choose(other_rows, all_hits - counts)
+    return min(1.0, float(np.exp(logs - log_choose(rows + other_rows, all_hits)).sum()))
+
+
+def different_share_p(share: float, size: float, other_share: float, other_size: float) -> float:
+    """Twice the smaller one-sided p-value of Fisher's exact test."""
+    higher, lower = sorted([(share, size), (other_share, other_size)], reverse=True)
+    return min(1.0, 2 * higher_share_p(*higher, *lower))
