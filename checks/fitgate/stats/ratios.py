@@ -155,6 +155,16 @@ def median(values: Floats, weights: Floats) -> float:
     return float(quantile_rows(values[order], np.cumsum(weights[order])[None, :], 0.5)[0])
 
 
+def price_deciles(sales: Sales) -> NDArray[np.intp]:
+    """Each sale's decile of price, from 1 to 10. Tied prices go where the middle of them falls."""
+    by_price = sales.by_price
+    before = np.cumsum(np.append(0, sales.weights[by_price.order]))
+    middle = (before[by_price.start] + before[by_price.stop]) / (2 * before[-1])
+    deciles = np.empty(len(sales), np.intp)
+    deciles[by_price.order] = np.minimum(10 * middle + _ROUNDING, 9).astype(np.intp) + 1
+    return deciles
+
+
 def _columns(rows: Floats, positions: NDArray[np.intp]) -> Floats:
     return rows.take(positions, axis=1, mode="clip")  # the mode that skips a bounds check
 

@@ -1,0 +1,121 @@
+import datetime as dt
+import math
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from fitgate.check import Limited, OnTables, Output, Segmented, Tested, in_presets
+from fitgate.errors import InputError
+from fitgate.families.ratio.sales import SalesTable, Segment, sales_of, too_few
+from fitgate.inputs import Inputs
+from fitgate.measurement import Limits, Measurement, Severity
+from fitgate.options import Number
+from fitgate.phrasing import number, plural
+from fitgate.stats.bunching import bunching
+from fitgate.stats.ratio_inference import study, t_tail
+from fitgate.stats.ratios import Sales
+from fitgate.stats.trimming import Trim
+from fitgate.tables import Table
+
+_RESAMPLES = 300  # only a standard error is taken from them
+
+
+class RatioChasing(OnTables, Limited, Segmented, Tested):
+    """Finds sales chasing: estimates that were set from the sale prices they are judged on.
+
+    It takes the share of ratios within 2% of their median, less the share that a normal curve with
+    the same 5th to 95th percentile range predicts. Honest ratios are peaked too, so the limit is 12
+    points and not the customary 5. A segment is flagged only when it is over the limit beyond
+    chance. With `valuation_date`, it also compares the COD of earlier and later sales.
+    """
+
+    key = "ratio.chasing"
+    remedy = (
+        "Judge the values on sales that were unknown when they were set, and value sold and unsold "
+        "homes in the same way."
+    )
+    presets = in_presets("avm")
+
+    severity: Severity = "warn"
+    """Bunched ratios are a sign of chasing, and no proof."""
+    max: Number | None = Field(default=0.12, lt=1)
+    """The largest excess share allowed: 0.12 is 12 points."""
+    valuation_date: dt.date | None = None
+    """The date of the values. Sales before it could have been seen, and the others could not."""
+    min_cod_ratio: Number = Field(default=0.75, gt=0)
+    """The lowest COD of earlier sales allowed, as a fraction of the COD of later ones."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        sales = sales_of(inputs, table)
+        self.require_rows(len(sales.whole))
+        yield self._bunching(table, sales.whole, None)
+        for by in self.groupings(inputs, table, inputs.roles.segments):
+            for label, part in sales.split(by).items():
+                yield self._bunching(table, part, by.segment(label))
+        if self.valuation_date:
+            yield self._cod_ratio(inputs, sales, self.valuation_date)
+
+    def _bunching(self, table: Table, sales: Sales, segment: Segment) -> Measurement:
+        if len(sales) < self.min_rows:
+            reason = too_few(len(sales), self.min_rows)
+            return Measurement.skipped("excess_share", reason, table=table.name, segment=segment)
+        found = bunching(sales)
+        written = bool(segment) and self.gave("by") and self.gave("max")
+        low, high = found.interval
+        return Measurement(
+            "excess_share",
+            found.excess,
+            self.limits(),
+            table=table.name,
+            segment=segment,
+            n=len(sales),
+            low=low,
+            high=high,
+            p_value=None if written else found.p_over((self.max or 0) if segment else 0),
+            rule="point" if written else "chance",
+            unit="points",
+            label="bunching of",
+            detail=f"{number(found.share, 'share')} of {plural(len(sales), 'ratio')} are within 2% "
+            f"of their median, where their spread predicts {number(found.expected, 'share')}",
+            evidence={"share": found.share, "expected": found.expected},
+        )
+
+    def _cod_ratio(self, inputs: Inputs, sales: SalesTable, date: dt.date) -> Measurement:
+        earlier, later = (
+            study(part, Trim("quantile"), _RESAMPLES, inputs.seed, ("cod",))
+            for part in self._either_side(inputs, sales, date)
+        )
+        before, after = earlier.value("cod"), later.value("cod")
+        ratio = before / after if after else math.inf if before else 1.0
+        error = math.hypot(earlier.error("cod"), later.error("cod"))
+        freedom = min(len(earlier.kept), len(later.kept)) - 1
+        return Measurement(
+            "cod_ratio",
+            ratio,
+            Limits(min=self.min_cod_ratio),
+            table=sales.table.name,
+            n=len(sales.whole),
+            low=ratio * math.exp(-1.96 * error),
+            high=ratio * math.exp(1.96 * error),
+            p_value=t_tail(-math.log(ratio), error, freedom) if ratio else 0.0,
+            rule="chance",
+            label="earlier over later COD",
+            detail=f"COD is {number(before)} on {plural(len(earlier.kept), 'sale')} before {date} "
+            f"and {number(after)} on {len(later.kept):,} since, trimmed of 5% at each end",
+            evidence={"earlier": before, "later": after},
+        )
+
+    def _either_side(self, inputs: Inputs, sales: SalesTable, date: dt.date) -> list[Sales]:
+        table = sales.table
+        if not inputs.roles.time or table.kind(inputs.roles.time) != "date":
+            raise InputError("`valuation_date` needs a column of dates as `time` under `columns`.")
+        seconds = table.fetch([inputs.roles.time])[inputs.roles.time].to_numpy()[sales.rows]
+        cut = dt.datetime.combine(date, dt.time(), dt.UTC).timestamp()
+        parts = [sales.whole.part(side) for side in (seconds < cut, seconds >= cut)]
+        if min(map(len, parts)) < max(2, self.min_rows):
+            raise InputError(
+                f"{plural(len(parts[0]), 'sale')} before {date} and {len(parts[1]):,} since are too "
+                f"few to compare (min_rows is {self.min_rows}). Give sales from both sides of "
+                "`valuation_date`."
+            )
+        return parts

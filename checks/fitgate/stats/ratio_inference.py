@@ -1,0 +1,194 @@
+"""How sure the statistics of a ratio study are: intervals, and tests against a limit.
+
+A thousand resamples say nothing about one chance in a million, which is what is left of `alpha`
+after many segments. So resamples give only intervals and standard errors, and p-values come from
+the binomial and t distributions.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from fitgate.parallel import thread_map
+from fitgate.stats.ratios import STATISTICS, Floats, Sales, Weightings, prb_axes
+from fitgate.stats.trimming import Trim
+
+Interval = tuple[float, float]
+
+RESAMPLED = tuple(name for name in STATISTICS if name != "prb")
+
+_BLOCK_CELLS = 40_000  # a block's few arrays stay in a core's own cache
+_TASK_RESAMPLES = 50
+
+
+@dataclass(frozen=True)
+class Study:
+    """One group of sales, trimmed and resampled."""
+
+    sales: Sales
+    kept: Sales
+    resampled: Mapping[str, Floats]
+
+    def value(self, name: str) -> float:
+        return self.kept.statistic(name)
+
+    def interval(self, name: str) -> Interval:
+        """At 95%."""
+        if name == "prb":
+            return prb_interval(self.kept)
+        if name == "median_ratio":
+            low, high = np.quantile(self.resampled[name], [0.025, 0.975])
+            return float(low), float(high)
+        reach = float(special.stdtrit(self._freedom(name), 0.975)) * self.error(name)
+        value = self.value(name)
+        if name == "cod":
+            return value * math.exp(-reach), value * math.exp(reach)
+        return value - reach, value + reach
+
+    def error(self, name: str) -> float:
+        """The standard error; for COD, that of its logarithm."""
+        if name == "prb":
+            return max(self._prb.usual_error, self._prb.robust_error)
+        draws = self.resampled[name]
+        draws = draws[np.isfinite(draws)]
+        spread = float(draws.std(ddof=1)) if len(draws) > 1 else math.nan
+        return spread / self.value(name) if name == "cod" and self.value(name) else spread
+
+    def p_beyond(self, name: str, limit: float, above: bool) -> float:
+        """The chance of a value this far above, or below, a limit that the truth is just on."""
+        if name == "median_ratio":
+            return max(sign_test(each, limit, above) for each in (self.sales, self.kept))
+        value = self.value(name)
+        excess = value - limit
+        if name == "cod" and value > 0 and limit > 0:
+            excess = math.log(value / limit)
+        return t_tail(excess if above else -excess, self.error(name), self._freedom(name))
+
+    def _freedom(self, name: str) -> float:
+        """A few dear homes can carry a sum of prices, which is then as unsure as a small sample."""
+        if name == "prb":
+            return self._prb.robust_freedom
+        by_price = 1 if name == "cod" else self.kept.price
+        return max(1.0, effective_size(self.kept.weights * by_price) - 1)
+
+    @cached_property
+    def _prb(self) -> "_Slope":
+        return _prb_slope(self.kept)
+
+
+def study(
+    sales: Sales, trim: Trim, resamples: int, seed: int, names: tuple[str, ...] = RESAMPLED
+) -> Study:
+    """Every resample is drawn from all the sales and trimmed again, since the cut is unsure too."""
+    kept = trim.kept(sales)
+    total = sales.weights.sum()
+    shares = sales.weights[: kept.start].sum() / total, sales.weights[: kept.stop].sum() / total
+    block = max(1, _BLOCK_CELLS // len(sales))
+    task = max(block, _TASK_RESAMPLES)
+    weighted = sales.is_weighted
+
+    def measure(counts: NDArray[np.intp]) -> Floats:
+        weights = counts * sales.weights if weighted else counts
+        cumulative = np.cumsum(weights, axis=1).astype(float, copy=False)
+        trim.again(sales, cumulative, shares)
+        weightings = Weightings(sales, _increments(cumulative), cumulative)
+        return np.array([weightings.statistic(name) for name in names])
+
+    def run(first: int) -> Floats:
+        # Seeded by position, so that it does not matter which thread draws it.
+        rng, rows = np.random.default_rng([seed, first]), min(task, resamples - first)
+        sizes = [min(block, rows - done) for done in range(0, rows, block)]
+        return np.hstack([measure(_draw_counts(rng, size, len(sales))) for size in sizes])
+
+    values = np.hstack(thread_map(run, range(0, resamples, task)))
+    return Study(sales, sales.part(kept), dict(zip(names, values, strict=True)))
+
+
+def _draw_counts(rng: np.random.Generator, resamples: int, n: int) -> NDArray[np.intp]:
+    drawn = rng.integers(0, n, (resamples, n))
+    if resamples > 1:
+        drawn += np.arange(0, resamples * n, n)[:, None]
+    return np.bincount(drawn.ravel(), minlength=resamples * n).reshape(resamples, n)
+
+
+def _increments(cumulative: Floats) -> Floats:
+    steps = np.empty_like(cumulative)
+    steps[:, 0] = cumulative[:, 0]
+    np.subtract(cumulative[:, 1:], cumulative[:, :-1], out=steps[:, 1:])
+    return steps
+
+
+@dataclass(frozen=True)
+class _Slope:
+    usual_error: float = math.nan
+    robust_error: float = math.nan
+    """HC3, which allows for cheap homes' ratios being more spread out than dear ones'."""
+    robust_freedom: float = math.nan
+
+
+def _prb_slope(sales: Sales) -> _Slope:
+    slope = sales.statistic("prb")
+    if len(sales) < 3 or math.isnan(slope):
+        return _Slope()
+    shares = sales.weights / sales.weights.sum()
+    value, bias = prb_axes(sales, sales.statistic("median_ratio"))
+    value -= np.sum(shares * value)
+    residual = bias - np.sum(shares * bias) - slope * value
+    spread = np.sum(shares * value**2)
+    pull = shares * value / spread
+    leverage = np.minimum(shares + pull * value, 0.99)
+    return _Slope(
+        math.sqrt(np.sum(shares * residual**2) / spread / (len(sales) - 2)),
+        math.sqrt(np.sum((pull * residual / (1 - leverage)) ** 2)),
+        max(1.0, min(len(sales) - 2, effective_size(pull**2))),
+    )
+
+
+def prb_interval(sales: Sales) -> Interval:
+    """The regression's own 95% t interval; under weights, its heteroscedasticity-robust one."""
+    fit = _prb_slope(sales)
+    if sales.is_weighted:
+        reach = special.stdtrit(fit.robust_freedom, 0.975) * fit.robust_error
+    else:
+        reach = special.stdtrit(len(sales) - 2, 0.975) * fit.usual_error
+    return sales.statistic("prb") - float(reach), sales.statistic("prb") + float(reach)
+
+
+def median_interval(sales: Sales) -> Interval:
+    """A 95% interval of the median ratio from the ranks alone."""
+    reach = 0.98 / math.sqrt(effective_size(sales.weights))
+    reached = np.cumsum(sales.weights) / sales.weights.sum()
+    low, high = sales.ratio.take(np.searchsorted(reached, [0.5 - reach, 0.5 + reach]), mode="clip")
+    return float(low), float(high)
+
+
+def sign_test(sales: Sales, limit: float, above: bool) -> float:
+    """The chance of this many ratios beyond a limit, were it their true median."""
+    beyond = sales.ratio > limit if above else sales.ratio < limit
+    share = sales.weights[beyond].sum() / sales.weights.sum()
+    return binomial_tail(share, effective_size(sales.weights), 0.5)
+
+
+def binomial_tail(share: float, n: float, chance: float) -> float:
+    """The chance of at least this share of `n` trials."""
+    if share <= 0 or chance >= 1:
+        return 1.0
+    return float(special.betainc(share * n, n - share * n + 1, max(chance, 0.0)))
+
+
+def t_tail(excess: float, error: float, freedom: float) -> float:
+    """The chance of at least this excess, were there none. 1 if the error is unknown."""
+    if error == 0:
+        return 0.0 if excess > 0 else 1.0
+    tail = float(special.stdtr(freedom, -excess / error))
+    return 1.0 if math.isnan(tail) else tail
+
+
+def effective_size(weights: Floats) -> float:
+    """Kish's: how many equal weights would be as precise."""
+    return float(weights.sum() ** 2 / np.sum(weights**2))

@@ -1,0 +1,72 @@
+"""Leaving out the sales whose ratios are extreme."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fitgate.stats.ratios import Floats, Sales, quantile_rows
+
+Method = Literal["quantile", "iqr", "none"]
+
+# A ratio that is on a cut stays, even if the division rounded it a last bit over.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Trim:
+    method: Method = "none"
+    share: float = 0.05
+    """For `quantile`, the share cut from each end."""
+    fence: float = 1.5
+    """For `iqr`, how many interquartile ranges beyond the quartiles are kept."""
+
+    def kept(self, sales: Sales) -> slice:
+        """The sales that stay, which are neighbours in the order of ratio."""
+        if self.method == "none":
+            return slice(0, len(sales))
+        if self.method == "quantile":
+            low, high = percentile(sales, self.share), percentile(sales, 1 - self.share)
+        else:
+            first, third = percentile(sales, 0.25), percentile(sales, 0.75)
+            low, high = first - self.fence * (third - first), third + self.fence * (third - first)
+        start = int(np.searchsorted(sales.ratio, low - _ROUNDING * abs(low), "left"))
+        stop = int(np.searchsorted(sales.ratio, high * (1 + _ROUNDING), "right"))
+        return slice(start, stop) if start < stop else slice(0, len(sales))
+
+    def again(self, sales: Sales, cumulative: Floats, shares: tuple[float, float]) -> Floats:
+        """Rows of cumulative weights, each trimmed afresh, in place.
+
+        `shares` is where the original was cut. Resamples are cut there too, and not at their own
+        percentiles, since their repeated sales would tie with the cut and stay.
+        """
+        if self.method == "none":
+            return cumulative
+        if self.method == "quantile":
+            low, high = (share * cumulative[:, -1:] for share in shares)
+        else:
+            low, high = self._weights_at_fences(sales.ratio, cumulative)
+        np.maximum(cumulative, low, out=cumulative)
+        np.minimum(cumulative, high, out=cumulative)
+        cumulative -= low
+        return cumulative
+
+    def _weights_at_fences(self, ratio: Floats, cumulative: Floats) -> tuple[Floats, Floats]:
+        first, third = (quantile_rows(ratio, cumulative, share) for share in (0.25, 0.75))
+        reach = self.fence * (third - first)
+        start = np.searchsorted(ratio, first - reach, "left")[:, None]
+        stop = np.searchsorted(ratio, third + reach, "right")[:, None]
+        below = np.where(start > 0, np.take_along_axis(cumulative, start - 1, axis=1), 0.0)
+        return below, np.take_along_axis(cumulative, stop - 1, axis=1)
+
+
+def percentile(sales: Sales, share: float) -> float:
+    """Of the ratios, interpolated as numpy and R do. The lightest weight counts as one sale."""
+    counted = np.round(np.cumsum(sales.weights / sales.weights.min()), 6)
+    position = round(share * (counted[-1] - 1), 9)
+    whole = math.floor(position)
+    lower, upper = sales.ratio.take(
+        np.searchsorted(counted, [whole, whole + 1], "right"), mode="clip"
+    )
+    return float(lower + (position - whole) * (upper - lower))
