@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from fitgate.errors import SuiteError, suggest
+from fitgate.errors import InputError, SuiteError, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -41,6 +41,8 @@ def validated(model: type[Model], given: Mapping[str, Any], place: str = "", of:
     """`given` as a `model`, or a `SuiteError` with every problem. `of` names what it describes."""
     try:
         return model.model_validate(given)
+    except InputError as error:
+        raise SuiteError([located(place, f"{of}: {error}" if of else str(error))]) from None
     except ValidationError as error:
         # A union reports once per member; the first speaks for all at the same key.
         problems: dict[tuple[str, ...], str] = {}

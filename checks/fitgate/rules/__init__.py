@@ -1,0 +1,1 @@
+"""Rules on columns, which pandera and Great Expectations validate."""
