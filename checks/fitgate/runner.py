@@ -1,7 +1,6 @@
 """Running a suite: every check yields exactly one result, and the results give the verdict."""
 
 import datetime as dt
-import inspect
 import platform
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +19,7 @@ from fitgate.phrasing import plural
 from fitgate.records import Exhibit, Finding, Report, Result, Status, Verdict, worst
 from fitgate.suite.entries import Entry
 from fitgate.suite.loading import Suite, load_suite, suite_for
+from fitgate.suite.reference import purpose
 from fitgate.tables.engines import Engine
 
 Progress = Callable[[str, int, int], None]
@@ -35,7 +35,7 @@ _LIBRARIES = (
     "lightgbm",
     "pandera",
 )
-_NOTHING_JUDGED = (
+NOTHING_JUDGED = (
     "nothing was judged: every check was skipped or has no limit. Give the inputs that the checks "
     "ask for, or set a `min` or `max`."
 )
@@ -64,10 +64,12 @@ def run(
             raise SuiteError(["`extends` is for `Data`; a suite file gives its own."])
         loaded = select(loaded, [only] if isinstance(only, str) else only)
     except SuiteError as error:
-        return Report(
-            verdict="error", problems=error.problems, versions=_versions(), started=_now()
-        )
+        return invalid(error)
     return run_suite(loaded, strict=strict, engine=engine, progress=progress)
+
+
+def invalid(error: SuiteError) -> Report:
+    return Report(verdict="error", problems=error.problems, versions=_versions(), started=_now())
 
 
 def select(suite: Suite, patterns: Sequence[str]) -> Suite:
@@ -102,7 +104,7 @@ def run_suite(
             _unmeasured(each, "error", problems[0]) for each in suite.entries[len(results) :]
         ]
     if not problems and not was_judged(results):
-        problems = [_NOTHING_JUDGED]
+        problems = [NOTHING_JUDGED]
     return Report(
         verdict=_verdict(results, problems),
         name=suite.name,
@@ -186,9 +188,9 @@ def _result(entry: Entry, status: Status, message: str, **parts: Any) -> Result:
         name=entry.name,
         status=status,
         message=f"{entry.name} {message}",
-        meaning=" ".join(inspect.cleandoc(type(check).__doc__ or "").split("\n\n")[0].split()),
+        meaning=purpose(type(check)),
         remedy=check.remedy,
-        options=check.model_dump(exclude_none=True, warnings=False),
+        options=check.model_dump(exclude_none=True, by_alias=True, warnings=False),
         **parts,
     )
 

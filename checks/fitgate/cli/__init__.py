@@ -2,6 +2,9 @@
 
 import typer
 
+from fitgate.cli.catalogue import checks, schema
+from fitgate.cli.demo import demo
+from fitgate.cli.report import report
 from fitgate.cli.run import run
 
 app = typer.Typer(
@@ -12,6 +15,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run)
+app.command()(demo)
+app.command()(report)
+app.command()(checks)
+app.command()(schema)
 
 
 def _show_version(wanted: bool) -> None:

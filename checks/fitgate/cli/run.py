@@ -7,6 +7,16 @@ from typing import Annotated
 import typer
 
 from fitgate.cli.console import console, progress_bar
+from fitgate.cli.outputs import (
+    HtmlFile,
+    JsonFile,
+    JunitFile,
+    MarkdownFile,
+    Outputs,
+    SinceFile,
+    Verbose,
+)
+from fitgate.errors import SuiteError
 
 
 class EngineName(StrEnum):
@@ -16,23 +26,39 @@ class EngineName(StrEnum):
 
 def run(
     suite: Annotated[Path, typer.Argument(help="The suite file.")] = Path("gate.yaml"),
-    json: Annotated[Path | None, typer.Option(help="Write the result file here.")] = None,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    markdown: MarkdownFile = None,
+    html: HtmlFile = None,
+    since: SinceFile = None,
     only: Annotated[
         list[str] | None, typer.Option(help="Run only the checks that match, such as 'drift.*'.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings fail.")] = False,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="List every finding.")] = False,
+    verbose: Verbose = False,
     engine: Annotated[EngineName, typer.Option(help="Where tables are read.")] = EngineName.local,
 ) -> None:
     """Judge a suite."""
+    from fitgate.records import Report
+
+    outputs = Outputs(json, junit, markdown, html)
+    try:
+        earlier = Report.read(since) if since else None
+    finally:
+        outputs.remove_earlier_reports()
+
     from fitgate import runner
     from fitgate.reports.terminal import print_report
+    from fitgate.suite.loading import load_suite
 
-    with progress_bar() as progress:
-        report = runner.run(
-            suite, only=only or (), strict=strict, engine=engine.value, progress=progress
-        )
-    if json:
-        json.write_text(report.to_json())
-    print_report(report, console(), verbose)
+    try:
+        loaded = runner.select(load_suite(suite), only or ())
+    except SuiteError as error:
+        report, outputs = runner.invalid(error), outputs.without_existing_files()
+    else:
+        outputs.refuse_to_overwrite(loaded.files)
+        with progress_bar() as progress:
+            report = runner.run_suite(loaded, strict=strict, engine=engine.value, progress=progress)
+    print_report(report, console(), verbose, earlier=earlier)
+    outputs.write(report, earlier)
     raise typer.Exit(report.exit_code)

@@ -7,13 +7,21 @@ from rich.text import Text
 from fitgate.phrasing import printable
 from fitgate.records import Report, Result, Status
 from fitgate.reports import summary
+from fitgate.reports.changes import changes
 
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "red", "error": "magenta", "skip": "dim"}
 _SHOWN = {"fail": 8, "error": 5, "warn": 3}
 
 
-def print_report(report: Report, console: Console, verbose: bool = False) -> None:
-    """With `verbose`, every finding is listed, the passing ones too."""
+def print_report(
+    report: Report,
+    console: Console,
+    verbose: bool = False,
+    *,
+    passes: bool = True,
+    earlier: Report | None = None,
+) -> None:
+    """`verbose` lists every finding. Without `passes`, passed and skipped checks are only counted."""
     page = _Page(console)
     page.verdict(report)
     for problem in report.problems:
@@ -25,11 +33,13 @@ def print_report(report: Report, console: Console, verbose: bool = False) -> Non
         if result.status in _SHOWN or (verbose and result.findings):
             page.block(result, verbose, said)
     quiet = [each for each in summary.worst_first(report) if each.status not in _SHOWN]
-    quiet = [each for each in quiet if not (verbose and each.findings)]
+    quiet = [each for each in quiet if passes and not (verbose and each.findings)]
     if quiet:
         console.print()
     for result in quiet:
         page.labelled(result.status, f"{result.name}  ", summary.outcome(result))
+    if earlier:
+        page.changes(earlier, report)
     if report.results:
         console.print()
         page.verdict(report)
@@ -56,6 +66,13 @@ class _Page:
         tally = summary.tally(report) if report.inputs else "the suite could not be run"
         verdict = (report.verdict.upper(), f"bold {_STYLES[report.verdict]}")
         self.line(Text.assemble(printable(title), verdict, f" ({tally})"))
+
+    def changes(self, earlier: Report, report: Report) -> None:
+        found = changes(earlier, report)
+        self._console.print()
+        self.line("Since the earlier result" + ("" if found else ", nothing changed"), style="bold")
+        for change in found:
+            self.line(f"{change.subject}: {change.before} -> {change.after}", 6)
 
     def block(self, result: Result, verbose: bool, said: dict[str, str]) -> None:
         """`said` holds the causes already printed, so that one cause is spelt out once."""

@@ -35,4 +35,4 @@ def write_text(path: Path, text: str) -> None:
 
 def is_stream(path: Path) -> bool:
     """A device or a pipe, such as /dev/stdout, which can be written to but not replaced."""
-    return path.absolute().parts[1:2] == ("dev",) and "shm" not in path.parts or path.is_fifo()
+    return (path.absolute().parts[1:2] == ("dev",) and "shm" not in path.parts) or path.is_fifo()

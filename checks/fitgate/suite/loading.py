@@ -10,8 +10,8 @@ from fitgate.data import Data, Setup
 from fitgate.errors import SuiteError, suggest
 from fitgate.inputs import matching
 from fitgate.options import Label, Location, path_of
+from fitgate.strict_yaml import read_yaml
 from fitgate.suite.entries import Draft, Entry, apply_items, preset_drafts
-from fitgate.suite.strict_yaml import read_yaml
 from fitgate.validation import PlacedDict, located, overlaid, validated
 
 MAX_EXTENDS = 16
@@ -40,6 +40,15 @@ class Suite:
     preset: str | None
     setup: Setup
     entries: list[Entry]
+    sources: tuple[Path, ...] = ()
+    """The suite file and those that it extends."""
+
+    @property
+    def files(self) -> list[Path]:
+        """Its suite files, tables and models."""
+        specs = [*self.setup.data.values(), self.setup.model, self.setup.baseline]
+        paths = [path_of(each.path) for each in specs if each and isinstance(each.path, str | Path)]
+        return [*self.sources, *paths]
 
     @property
     def column_names(self) -> set[str]:
@@ -55,6 +64,7 @@ class _Layers:
     settings: PlacedDict = field(default_factory=PlacedDict)
     drafts: list[Draft] = field(default_factory=list)
     preset: str | None = None
+    sources: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def add_file(self, path: Path, chain: tuple[Path, ...] = ()) -> None:
@@ -65,6 +75,7 @@ class _Layers:
             raise SuiteError([f"{path}: `extends` is over the limit of {MAX_EXTENDS} levels."])
         document, problems = read_yaml(path)
         self.problems += problems
+        self.sources.append(path)
         if not isinstance(document, PlacedDict):
             raise SuiteError(
                 [f"{path}:1: a suite is a mapping with `data` and `checks` or `extends`."]
@@ -104,7 +115,8 @@ class _Layers:
         if self.problems or setup is None:
             raise SuiteError(sorted(self.problems, key=_line_order))
         task = setup.task or _PRESET_TASKS.get(self.preset or "")
-        return Suite(name, self.preset, setup.model_copy(update={"task": task}), entries)
+        setup = setup.model_copy(update={"task": task})
+        return Suite(name, self.preset, setup, entries, tuple(self.sources))
 
 
 def _line_order(problem: str) -> tuple[str, int]:

@@ -1,0 +1,37 @@
+"""`fitgate report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fitgate.cli.console import console
+from fitgate.cli.outputs import (
+    HtmlFile,
+    JsonFile,
+    JunitFile,
+    MarkdownFile,
+    Outputs,
+    SinceFile,
+    Verbose,
+)
+
+
+def report(
+    result: Annotated[Path, typer.Argument(help="A file written by `fitgate run --json`.")],
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    markdown: MarkdownFile = None,
+    html: HtmlFile = None,
+    since: SinceFile = None,
+    verbose: Verbose = False,
+) -> None:
+    """Draw a stored result again. It exits 0 whatever that result's verdict."""
+    from fitgate.records import Report
+    from fitgate.reports.terminal import print_report
+
+    outputs = Outputs(json, junit, markdown, html)
+    outputs.refuse_to_overwrite(filter(None, [result, since]))
+    stored, earlier = Report.read(result), Report.read(since) if since else None
+    print_report(stored, console(), verbose, earlier=earlier)
+    outputs.write(stored, earlier)

@@ -1,0 +1,39 @@
+"""JUnit XML: one test case per check. A warning passes, with its text as the case's output."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from fitgate.phrasing import printable
+from fitgate.records import Report
+from fitgate.reports.summary import explain
+
+_ELEMENTS = {"fail": "failure", "error": "error", "skip": "skipped"}
+
+
+def to_junit(report: Report) -> str:
+    name = printable(report.name or "fitgate")
+    root = Element("testsuites", name="fitgate")
+    suite = SubElement(root, "testsuite", name=name, time=str(report.seconds))
+    if report.started:
+        suite.set("timestamp", report.started[:19])
+    if report.problems:
+        _add_case(suite, name, "suite", "error", report.problems[0], report.problems)
+    for result in report.results:
+        _add_case(suite, name, result.name, result.status, result.message, explain(result, 50))
+    counted = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
+    for attribute, path in counted.items():
+        for element in (root, suite):
+            element.set(attribute, str(len(suite.findall(path))))
+    suite.set("skipped", str(len(suite.findall("*/skipped"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_case(
+    suite: Element, group: str, name: str, status: str, message: str, lines: list[str]
+) -> None:
+    case = SubElement(suite, "testcase", classname=group, name=printable(name), time="0")
+    text = "\n".join(printable(line) for line in lines)
+    if status in _ELEMENTS:
+        SubElement(case, _ELEMENTS[status], message=printable(message)).text = text
+    else:
+        SubElement(case, "system-out").text = f"{status.upper()} {text}"

@@ -1,0 +1,41 @@
+"""The JSON Schema of a suite file, built from the classes that validate one."""
+
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from fitgate.registry import all_checks
+from fitgate.suite.loading import SuiteFile
+
+_USER_CHECK = r"^[\w.]+:[\w.]+$"
+_BY_FULL_NAME = r"^[\w.]+\[.*\]$"
+
+
+def suite_schema() -> dict[str, Any]:
+    checks = all_checks()
+    references, schema = models_json_schema(
+        [(each, "validation") for each in (SuiteFile, *checks.values())]
+    )
+    suite = schema["$defs"].pop(SuiteFile.__name__)
+    suite.pop("required", None)  # a parent suite may give the data
+    switch = {"type": ["boolean", "null"]}
+    with_options = {
+        "type": "object",
+        "minProperties": 1,
+        "maxProperties": 1,
+        "properties": {
+            key: {"anyOf": [references[kind, "validation"], switch]} for key, kind in checks.items()
+        },
+        "patternProperties": {_USER_CHECK: {}, _BY_FULL_NAME: {"const": False}},
+        "additionalProperties": False,
+    }
+    entry = {
+        "anyOf": [{"enum": list(checks)}, {"type": "string", "pattern": _USER_CHECK}, with_options]
+    }
+    described = suite["properties"]["checks"]["description"]
+    suite["properties"]["checks"] = {
+        "description": described,
+        "type": ["array", "null"],
+        "items": entry,
+    }
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **suite, **schema}

@@ -1,0 +1,78 @@
+"""What the checks say about themselves, for `fitgate checks` and the reference page."""
+
+import inspect
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from fitgate.check import Check
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: str
+    meaning: str
+
+
+def paragraphs(kind: type[Check]) -> list[str]:
+    return inspect.cleandoc(kind.__doc__ or kind.__name__).split("\n\n")
+
+
+def purpose(kind: type[Check]) -> str:
+    return " ".join(paragraphs(kind)[0].split())
+
+
+def options(kind: type[Check]) -> Iterator[Option]:
+    """The check's own options first, and last those that every check has."""
+    for name in sorted(kind.model_fields, key=lambda name: _distance(kind, name)):
+        field = kind.model_fields[name]
+        default = (
+            "required"
+            if field.is_required()
+            else as_yaml(field.get_default(call_default_factory=True))
+        )
+        yield Option(field.alias or name, default, describe_option(kind, name))
+
+
+def _distance(kind: type[Check], option: str) -> int:
+    return next(
+        at for at, base in enumerate(kind.__mro__) if option in inspect.get_annotations(base)
+    )
+
+
+def describe_option(kind: type[BaseModel], name: str) -> str:
+    """An option that a check redeclares only for its default keeps the meaning it inherits."""
+    fields = (
+        getattr(base, "model_fields", {}).get(name)
+        for base in kind.__mro__
+        if base is not BaseModel
+    )
+    return " ".join(
+        next((each.description for each in fields if each and each.description), "").split()
+    )
+
+
+def presets(kind: type[Check]) -> list[str]:
+    """For example `regression, avm with {current: [test, population]}`."""
+    by_options: dict[str, list[str]] = {}
+    for use in kind.presets:
+        by_options.setdefault(f" with {as_yaml(use.options)}" if use.options else "", []).append(
+            use.preset
+        )
+    return [", ".join(names) + given for given, names in by_options.items()]
+
+
+def as_yaml(value: Any) -> str:
+    if isinstance(value, BaseModel):
+        value = value.model_dump(exclude_none=True)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {as_yaml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(as_yaml, value)) + "]"
+    return (
+        value if isinstance(value, str) and value.isidentifier() else json.dumps(value, default=str)
+    )

@@ -1,0 +1,23 @@
+"""Assertions for pytest, and a watch on training code."""
+
+from fitgate.testing.assertions import (
+    GateWarning,
+    assert_balanced,
+    assert_fit_only_on_train,
+    assert_metric,
+    assert_missingness,
+    assert_no_drift,
+    assert_no_leakage,
+    assert_passes,
+)
+
+__all__ = [
+    "GateWarning",
+    "assert_balanced",
+    "assert_fit_only_on_train",
+    "assert_metric",
+    "assert_missingness",
+    "assert_no_drift",
+    "assert_no_leakage",
+    "assert_passes",
+]

@@ -1,0 +1,97 @@
+"""Each assertion fails on `fail` and on `error`, warns on `warn`, and returns the report.
+
+Keyword arguments are the options of the check that it runs.
+"""
+
+import inspect
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fitgate.data import Data
+from fitgate.phrasing import printable
+from fitgate.records import Report, Result
+from fitgate.reports.summary import explain, worst_first
+from fitgate.runner import run, run_suite, select
+from fitgate.suite.loading import suite_for
+
+__tracebackhide__ = True  # a failure shows the finding and the test, not fitgate's stack
+
+
+class GateWarning(UserWarning):
+    """A finding that is outside its limits but does not block."""
+
+
+def assert_passes(
+    suite: Data | Report | str | Path,
+    *checks: Any,
+    extends: str | Path | None = None,
+    only: str | Sequence[str] = (),
+    strict: bool = False,
+) -> Report:
+    """A suite file, a report, or data under a preset and `checks` written as in a suite file."""
+    if not isinstance(suite, Report):
+        suite = run(suite, extends=extends, checks=checks, only=only, strict=strict)
+    return _require_pass(suite)
+
+
+def assert_metric(data: Data, metric: str, **options: Any) -> Report:
+    """`model.metric`: give `min`, `max` or both."""
+    return _require(data, "model.metric", {"metric": metric, **options})
+
+
+def assert_balanced(data: Data, **options: Any) -> Report:
+    """`balance.smd`: the sample stands for the population."""
+    return _require(data, "balance.smd", options)
+
+
+def assert_no_drift(data: Data, **options: Any) -> Report:
+    """`drift.features`: by default test is distributed as train is."""
+    return _require(data, "drift.features", options)
+
+
+def assert_missingness(data: Data, **options: Any) -> Report:
+    """`missing.rate` if given `max` or `min`; otherwise `missing.shift` between the tables."""
+    limited = options.keys() & {"min", "max", "per_column"}
+    compares = options.keys() & {"reference", "current"}
+    return _require(data, "missing.rate" if limited and not compares else "missing.shift", options)
+
+
+def assert_fit_only_on_train(data: Data, **options: Any) -> Report:
+    """`leakage.fit`: no fitted step has seen rows outside train."""
+    return _require(data, "leakage.fit", options)
+
+
+def assert_no_leakage(data: Data) -> Report:
+    """Every leakage check that the data allows. Train and test rows are always compared."""
+    suite = select(suite_for(data, "regression", ["leakage.rows"]), ["leakage.*"])
+    # The presets agree on leakage, so the data's own task stands in for the preset's.
+    return _require_pass(run_suite(replace(suite, setup=data.setup)))
+
+
+def _require(data: Data, key: str, options: dict[str, Any]) -> Report:
+    return _require_pass(run(data, checks=[{key: options}]))
+
+
+def _require_pass(report: Report) -> Report:
+    for result in report.results:
+        if result.status == "warn":
+            warnings.warn(text_of(result), GateWarning, stacklevel=_depth_of_caller())
+    if report.verdict != "pass":
+        blocking = [each for each in worst_first(report) if each.status in ("fail", "error")]
+        lines = [printable(problem) for problem in report.problems]
+        raise AssertionError(
+            "\n".join(lines + [text_of(each) for each in blocking if report.inputs])
+        )
+    return report
+
+
+def _depth_of_caller() -> int:
+    frames = inspect.stack(context=0)[1:]
+    return next(depth for depth, each in enumerate(frames, 1) if each.filename != __file__)
+
+
+def text_of(result: Result) -> str:
+    return "\n".join(printable(line) for line in explain(result))
