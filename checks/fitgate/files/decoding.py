@@ -1,0 +1,109 @@
+"""A text file's bytes, unpacked and in UTF-8."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from fitgate.errors import InputError
+
+MAX_TEXT_BYTES = 4 * 2**30
+
+
+def _only_member(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        members = [
+            each
+            for each in archive.infolist()
+            if not each.is_dir() and not Path(each.filename).name.startswith(".")
+        ]
+        if len(members) != 1:
+            raise InputError(f"{path} holds {len(members)} files. Unpack it, and name one of them.")
+        return archive.open(members[0])
+
+
+UNPACKERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zip": _only_member,
+}
+
+
+def _limit_size(path: Path, size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise InputError(
+            f"{path} holds over {MAX_TEXT_BYTES / 2**30:g} GiB of text, the limit. "
+            "Save it as Parquet, which is read a column at a time."
+        )
+
+
+def _unpacked(path: Path) -> bytes:
+    _limit_size(path, path.stat().st_size)
+    if not (unpack := UNPACKERS.get(path.suffix.lower())):
+        return path.read_bytes()
+    pieces, size = [], 0
+    try:
+        with unpack(path) as stream:
+            while piece := stream.read(2**24):
+                pieces.append(piece)
+                _limit_size(path, size := size + len(piece))
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
+        raise InputError(
+            f"{path} cannot be unpacked: it is cut short or damaged ({error}). "
+            "Write or copy it again."
+        ) from error
+    return b"".join(pieces)
+
+
+def _is_utf8(data: bytes) -> bool:
+    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return b"\0" not in data[:2]  # UTF-16 of plain letters is valid UTF-8 too
+
+
+def utf8_text(path: Path, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The text, and a note if its encoding had to be worked out."""
+    data, notes = _unpacked(path), []
+    if not encoding and not _is_utf8(data):
+        encoding = _encoding_of(data, path)
+        notes = [f"Read the text as {encoding}; `encoding` chooses another."]
+    try:
+        data = data.decode(encoding).encode() if encoding else data
+    except UnicodeError as error:
+        raise InputError(f"{path} is not {encoding} ({error}). Correct `encoding`.") from error
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not data or data.isspace():
+        raise InputError(f"{path} is empty. Check the step that wrote it.")
+    return data, notes
+
+
+def _encoding_of(data: bytes, path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    # Left to choose among all code pages, it takes Western text for Baltic or Central European.
+    usual = ["cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+    if not (best := from_bytes(data, cp_isolation=usual).best()):
+        raise InputError(
+            f"{path} is not UTF-8, UTF-16 or Windows-1252 text, or is cut short. "
+            "Give the table its `encoding`, or its `format` if it is not a text file."
+        )
+    return best.encoding
