@@ -80,7 +80,7 @@ class Metric:
     description: str
     formula: Callable[[Scored, Settings], Worked]
     direction: Direction | None
-    """Which way is better; `ideal` means nearer to `ideal`. None if a user's metric does not say."""
+    """Which way is better; `ideal` means nearer to `ideal`. A user's metric may not say."""
     needs: Needs | None
     """None if a user's metric takes whatever the model predicts."""
     range: tuple[float, float] = (0.0, math.inf)

@@ -8,7 +8,7 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from fitgate.errors import InputError
 from fitgate.inputs import Inputs, Who
-from fitgate.measurement import Limits
+from fitgate.measurement import Limits, Note
 from fitgate.metrics.metric import Average, Distribution, Metric, Needs, Settings
 from fitgate.metrics.rows import Scored, scored
 from fitgate.metrics.table import METRICS, find_metric
@@ -35,6 +35,13 @@ class Weighted(Options):
 
     def scored(self, inputs: Inputs, table: Table, who: Who = "model") -> Scored:
         return scored(inputs, table, who, ipw=self.weights == "ipw")
+
+    def weight_notes(self, inputs: Inputs, table: Table) -> list[Note]:
+        if not self.weights:
+            return []
+        from fitgate.propensity.weights import weighting
+
+        return [Note(weighting(inputs, table).note)]
 
 
 class MetricOptions(Weighted):

@@ -88,8 +88,7 @@ def _one_class(rows: Scored, settings: Settings) -> bool:
 
 
 def roc_auc(rows: Scored, settings: Settings) -> Worked:
-    either = 1 if rows.positive is None else rows.positive
-    return _ranked(rows, settings, Ranking.area, either if _one_class(rows, settings) else None)
+    return _ranked(rows, settings, Ranking.area, rows.event if _one_class(rows, settings) else None)
 
 
 def gini(rows: Scored, settings: Settings) -> Worked:

@@ -9,6 +9,8 @@ from fitgate.metrics.rows import Scored
 from fitgate.stats import confidence
 from fitgate.stats.confidence import Floats
 
+_LEAST_REST = 0.1
+
 
 def mse(rows: Scored, _: Settings) -> Worked:
     return mean_of(rows, np.square(rows.predicted - rows.actual))
@@ -75,7 +77,10 @@ def ratio_of_means(rows: Scored, above: Floats, below: Floats) -> Worked:
     ratio = of_means(rows, [above, below], lambda first, second: first / second)
     if ratio.value == 0 or ratio.pulls is None:
         return ratio
-    logged = confidence.skewed(0.0, ratio.pulls / ratio.value)
+    # Leaving each row out shows the weight of a huge one better than the first-order pull does.
+    rest = [1 - rows.shares * terms / rows.mean(terms) for terms in (below, above)]
+    pulls = np.log(np.maximum(rest[0], _LEAST_REST) / np.maximum(rest[1], _LEAST_REST))
+    logged = confidence.skewed(0.0, pulls - pulls.mean())
     return Worked(ratio.value, ratio.pulls, lambda z: ratio.value * np.exp(min(logged(z), 500)))
 
 

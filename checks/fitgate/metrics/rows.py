@@ -59,7 +59,24 @@ class Scored:
     @cached_property
     def ordered(self) -> "Scored":
         """The same rows in an order that owes nothing to how they were stored."""
-        return self.take(common_order(self))
+        ordered = self.take(common_order(self))
+        vars(ordered)["ordered"] = ordered  # so that asking again costs no second sort
+        return ordered
+
+    def within(self, group: "Group") -> "Scored":
+        """A group's rows, remembered so that each metric need not sort them again."""
+        if group not in self._parts:
+            self._parts[group] = self.take(group.at)
+        return self._parts[group]
+
+    @cached_property
+    def _parts(self) -> dict["Group", "Scored"]:
+        return {}
+
+    @property
+    def event(self) -> int:
+        """The one of two classes to speak of where either would do."""
+        return 1 if self.positive is None else self.positive
 
     def require_positive(self) -> int:
         if self.positive is None:
@@ -71,13 +88,13 @@ class Scored:
     def require_probabilities(self) -> Floats:
         if self.probabilities is None:
             raise NotGiven(
-                "needs probabilities: a model with `predict_proba`, or `probability` under `columns`"
+                "needs probabilities: a model that gives them, or `probability` under `columns`"
             )
         return self.probabilities
 
 
 def common_order(*versions: Scored) -> NDArray[np.intp]:
-    """One order for the same rows as several models scored them. Rows without weight are left out."""
+    """One order for the same rows as scored by several models, less those without weight."""
     first = versions[0]
     keys = [] if first.weights is None else [first.weights]
     for rows in versions:
@@ -100,7 +117,7 @@ def scored(inputs: Inputs, table: Table, who: Who = "model", ipw: bool = False) 
         rows = with_truth(inputs, table, inputs.predictions(table, who), who)
         if not ipw:
             return rows
-        from fitgate.propensity import ipw_weights
+        from fitgate.propensity.weights import ipw_weights
 
         return replace(rows, weights=ipw_weights(inputs, table))
 

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from fitgate.check import Limited, OnTables, Output, Sized, Tested, in_presets
+from fitgate.errors import NotGiven
+from fitgate.families.model.exhibits import calibration_exhibit, is_first
+from fitgate.families.model.reliability import reliability
+from fitgate.inputs import Inputs
+from fitgate.measurement import Measurement, Severity
+from fitgate.metrics import Weighted
+from fitgate.metrics.probabilities import valid_probabilities
+from fitgate.options import Count, Number
+from fitgate.tables import Table
+
+
+class ModelCalibration(OnTables, Weighted, Limited, Tested, Sized):
+    """Finds predicted probabilities that are far from the rates observed.
+
+    Rows are binned by probability. The statistic is the mean distance between each bin's
+    probability and its observed rate (expected calibration error), for one of two classes or for
+    each of more. It must pass `max` and be beyond chance by the Hosmer-Lemeshow test.
+    """
+
+    key = "model.calibration"
+    remedy = (
+        "Calibrate the model on held-out rows, as with CalibratedClassifierCV, before its "
+        "probabilities are read as chances."
+    )
+    presets = in_presets("classification")
+
+    severity: Severity = "warn"
+    max: Number | None = Field(default=0.05, ge=0, le=1)
+    """The largest calibration error allowed; 0.05 is 5 points."""
+    bins: Count = Field(default=10, ge=2, le=100)
+    """How many bins of about equal size."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        rows = self.scored(inputs, table).ordered
+        if rows.classes is None:
+            raise NotGiven("needs a classifier; these predictions are numbers")
+        valid_probabilities(rows)
+        self.require_rows(rows.n, whole=False)
+        for at in [rows.event] if len(rows.classes) == 2 else range(len(rows.classes)):
+            found = reliability(rows, at, self.bins)
+            worst = np.argmax(found.shares * np.abs(found.observed - found.predicted))
+            yield Measurement(
+                "calibration_error",
+                found.error,
+                self.limits(),
+                table=table.name,
+                column=inputs.roles.target,
+                level=rows.classes[at],
+                n=rows.n,
+                p_value=found.p_value,
+                rule="chance",
+                unit="points",
+                label="calibration error",
+                detail=f"where it predicts {found.predicted[worst]:.1%}, "
+                f"{found.observed[worst]:.1%} is observed; {rows.n:,} rows",
+            )
+        yield from self.weight_notes(inputs, table)
+        if is_first(self, inputs, "calibration", table):
+            yield calibration_exhibit(rows, table.name, self.bins)

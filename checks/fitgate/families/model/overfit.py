@@ -1,0 +1,124 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from fitgate.check import MODEL_PRESETS, Compares, Limited, Output, Sized, Tested, in_presets
+from fitgate.errors import InputError, NotGiven, Undefined
+from fitgate.families.model import scales
+from fitgate.families.model.naive import clearly_beats_naive
+from fitgate.inputs import Inputs
+from fitgate.measurement import Limits, Measurement, above
+from fitgate.metrics import METRICS, Metric, Scored, difference, headline, scored
+from fitgate.phrasing import number
+from fitgate.tables import Table
+
+_FOR_NUMBERS = Limits(max=0.5, warn_max=0.3)
+_FOR_CLASSES = Limits(max=0.3, warn_max=0.1)
+_MEMORISED = 0.25
+"""Train's error as a share of test's. A fully grown random forest has about 0.37."""
+
+
+@dataclass(frozen=True)
+class _Sides:
+    train: Scored
+    test: Scored
+    unit: float = 1.0
+    scale: str = "raw"
+
+
+class ModelOverfit(Compares, Limited, Tested, Sized):
+    """Finds a model that does far better on its training rows than on new ones.
+
+    For numbers the gap is test RMSE less train RMSE, in standard deviations of the target: over 0.5
+    fails and over 0.3 warns. For classes it is train AUC less test AUC (balanced accuracy without
+    probabilities): over 0.3 fails and over 0.1 warns. It fails only if the gap passes the limit
+    beyond chance.
+
+    A sound random forest passes those limits whenever the signal is weak. So unless you set `max`,
+    a model only warns if it clearly beats a naive guess on test and has not memorised, which is to
+    say that its train error is at least a quarter of its test error.
+    """
+
+    key = "model.overfit"
+    remedy = (
+        "Constrain the model (shallower trees, larger leaves, a penalty, early stopping), and drop "
+        "features that identify rows."
+    )
+    presets = in_presets(*MODEL_PRESETS)
+
+    scale: Literal["auto", "raw", "log"] = "auto"
+    """For numbers. `auto` is `log` for a positive target whose skewness is over 1, where two huge
+    rows would otherwise decide."""
+
+    def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
+        _require_predictions(inputs, reference)
+        train, test = scored(inputs, reference).ordered, scored(inputs, current).ordered
+        self.require_rows(train.n, test.n)
+        sides, metric = self._on_scale(train, test), headline(test)
+        gap = difference(metric, sides.test, sides.train, paired=False, as_loss=True)
+        limits = self._limits(_FOR_CLASSES if test.classes else _FOR_NUMBERS)
+        value, limit = gap.value / sides.unit, limits.warn_max if limits.max is None else limits.max
+        on_train, on_test = metric.value(sides.train), metric.value(sides.test)
+        name = metric.name if sides.scale == "raw" else f"{metric.name} of logs"
+        detail = (
+            f"{name} {number(on_train)} on {reference.name}, {number(on_test)} on {current.name}"
+        )
+        spared = above(value, limits.max) and not self.gave("max") and _has_learned(sides, test)
+        yield Measurement(
+            "overfit_gap",
+            value,
+            limits,
+            table=current.name,
+            n=test.n,
+            low=gap.low / sides.unit,
+            high=gap.high / sides.unit,
+            p_value=gap.p_above((limit or 0) * sides.unit),
+            rule="chance_or_warn" if above(value, limits.max) else "point",
+            severity="warn" if spared else None,
+            label="train-test gap" if test.classes else "train-test gap in target SDs",
+            detail=detail + ("; not blocking, as it generalises without memorising" * spared),
+            evidence={"train": on_train, "test": on_test, "metric": name, "scale": sides.scale},
+        )
+
+    def _limits(self, usual: Limits) -> Limits:
+        own = self.limits()
+        ceiling = own.max if self.gave("max") else usual.max
+        return replace(
+            own, max=ceiling, warn_max=own.warn_max if self.gave("warn") else usual.warn_max
+        )
+
+    def _on_scale(self, train: Scored, test: Scored) -> _Sides:
+        if test.classes:
+            return _Sides(train, test)
+        both = scales.pooled(train, test)
+        lowest = float(both.actual.min())
+        if lowest == both.actual.max():
+            raise Undefined("the target is constant, so errors have no scale. Check `target`.")
+        if self.scale == "raw" or (self.scale == "auto" and not scales.is_skewed_positive(both)):
+            return _Sides(train, test, scales.deviation(both))
+        if lowest <= 0:
+            raise InputError(
+                "the target is not always positive, so it has no log. Use `scale: raw`."
+            )
+        train, test, both = (scales.logged(rows, lowest) for rows in (train, test, both))
+        return _Sides(train, test, scales.deviation(both), "log")
+
+
+def _require_predictions(inputs: Inputs, train: Table) -> None:
+    """A file that holds both splits often has predictions for test alone."""
+    for column in inputs.stored_columns():
+        if column in train.schema and 0 < train.rows == train.moments(column).nulls:
+            raise NotGiven(f"needs predictions for '{train.name}', where '{column}' is all null")
+
+
+def _has_learned(sides: _Sides, test: Scored) -> bool:
+    metric = _error_metric(test)
+    share = metric.value(sides.train) / metric.value(sides.test)
+    root = share if test.classes is None else share**0.5
+    return root >= _MEMORISED and clearly_beats_naive(sides.test)
+
+
+def _error_metric(rows: Scored) -> Metric:
+    if rows.classes is None:
+        return METRICS["rmse"]
+    return METRICS["misclassification" if rows.probabilities is None else "brier"]
