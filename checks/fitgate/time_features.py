@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate.inputs import Inputs
-from fitgate.kinds import label_of
 from fitgate.tables import Table
 
 if TYPE_CHECKING:
@@ -64,14 +63,14 @@ def _verdicts(table: Table, time: str, columns: list[str]) -> dict[str, bool]:
     pairings = [pairs for pairs in pairings if len(pairs[0]) >= len(frame) / 5]
     verdicts = {}
     for column in columns:
-        distinct = frame[column].dropna().unique()
-        if not dated and len(distinct) <= 53 and _named_as_part_of_a_year(column):
+        values = frame[column]
+        distinct = values.nunique()
+        named = not dated and distinct <= 53 and _named_as_part_of_a_year(column)
+        if named or _is_year_or_month(values, distinct, calendar):
             verdicts[column] = True
-        elif len(distinct) > 1:
+        elif distinct > 1:
             limit = _UNEXPLAINED_DATE if table.kind(column) == "date" else _UNEXPLAINED
-            verdicts[column] = _unexplained(_as_numbers(frame[column]), pairings) <= limit
-        elif len(distinct) and _is_calendar_constant(distinct[0], calendar):
-            verdicts[column] = True
+            verdicts[column] = _unexplained(_as_numbers(values), pairings) <= limit
     return verdicts
 
 
@@ -126,6 +125,13 @@ def _named_as_part_of_a_year(column: str) -> bool:
     return bool(_FINER_THAN_A_YEAR.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", column).lower()))
 
 
-def _is_calendar_constant(value: object, calendar: dict[str, NDArray[Any]]) -> bool:
-    parts = (np.unique(calendar[part]) for part in ("year", "month") if part in calendar)
-    return any(len(part) == 1 and label_of(part[0]) == label_of(value) for part in parts)
+def _is_year_or_month(
+    values: "pd.Series[Any]", distinct: int, calendar: dict[str, NDArray[Any]]
+) -> bool:
+    """Plain copies, which need no variety to be recognised."""
+    import pandas as pd
+
+    if not 0 < distinct <= 100:
+        return False
+    numbers = pd.to_numeric(np.asarray(values), errors="coerce")
+    return any(np.array_equal(numbers, calendar.get(part, ())) for part in ("year", "month"))

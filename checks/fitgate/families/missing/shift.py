@@ -1,0 +1,116 @@
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fitgate.check import MODEL_PRESETS, LimitedByColumn, Output, in_presets
+from fitgate.contrasts import Contrast, Contrasts, Pair, timeline
+from fitgate.distributions import EXHIBITS
+from fitgate.errors import FitgateError, Unjudgeable
+from fitgate.inputs import Inputs, matching
+from fitgate.measurement import Measurement
+from fitgate.options import Number
+from fitgate.periods import latest_rows, natural_period, period_grouping, periods_of
+from fitgate.phrasing import number
+from fitgate.records import Exhibit
+from fitgate.stats.distances import different_share_p
+from fitgate.tables import Moments, Table
+
+
+class MissingShift(Contrasts, LimitedByColumn):
+    """Finds a feature whose share of nulls changed between two tables, or from period to period.
+
+    It fails when the share moves by over 5 points either way, beyond chance by Fisher's exact test.
+    Nulls that disappear count too, as they have often become a zero or a code. Under `split: time`,
+    a change that was already under way in the last tenth of the reference only warns, unless you
+    write `max`.
+    """
+
+    key = "missing.shift"
+    remedy = (
+        "Find the join, source or rule for filling blanks that differs between the two. A model "
+        "reads a null as it did in training."
+    )
+    presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
+    symmetric = True
+
+    max: Number | None = 0.05
+    """The greatest change in the share of nulls, either way."""
+
+    def measure(self, inputs: Inputs) -> Iterator[Output]:
+        with_nulls: dict[str, float] = {}
+        for output in super().measure(inputs):
+            yield output
+            if isinstance(output, Measurement) and output.column and any(output.evidence.values()):
+                largest = max(with_nulls.get(output.column, 0.0), abs(output.value or 0.0))
+                with_nulls[output.column] = largest
+        columns = sorted(with_nulls, key=lambda column: (-with_nulls[column], column))
+        with contextlib.suppress(FitgateError):  # the picture needs a usable time; no verdict does
+            yield from self._by_period(inputs, columns)
+
+    def contrast(self, inputs: Inputs, contrast: Contrast) -> Iterator[Output]:
+        def shifts(column: str) -> Iterator[Measurement]:
+            if column not in contrast.current.schema and (reason := contrast.why_left_out(column)):
+                raise Unjudgeable(reason)
+            contrast.require_column(column)
+            for pair in contrast.moments(column):
+                yield self._shift(contrast, column, pair)
+
+        columns = self.chosen(inputs, contrast.reference, contrast.current)
+        yield from self.each_column("missing_shift", columns, shifts, table=contrast.current.name)
+
+    def _shift(self, contrast: Contrast, column: str, pair: Pair[Moments]) -> Measurement:
+        before, now = pair.reference, pair.current
+        about = {"table": contrast.current.name, "column": column, "segment": pair.segment}
+        if not (before.effective_rows and now.effective_rows):
+            return Measurement.skipped("missing_shift", "its rows have no weight", **about)
+        shares = [number(each.null_share, "share") for each in (now, before)]
+        found = Measurement(
+            "missing_shift",
+            now.null_share - before.null_share,
+            self.limits_for(column),
+            n=now.rows,
+            p_value=different_share_p(
+                now.null_share,
+                contrast.draws(contrast.current, now.effective_rows),
+                before.null_share,
+                contrast.draws(contrast.reference, before.effective_rows),
+            ),
+            rule=contrast.rule,
+            unit="points",
+            label="change in nulls",
+            detail=f"{shares[0]} of {now.rows:,} rows, against {shares[1]} in {pair.against}",
+            evidence={"share": now.null_share, "reference_share": before.null_share},
+            **about,  # type: ignore[arg-type]
+        )
+        if self._was_under_way(contrast, column, before, now.null_share - before.null_share):
+            return replace(found, severity="warn", detail=f"{found.detail}, where it had begun")
+        return found
+
+    def _was_under_way(self, contrast: Contrast, column: str, whole: Moments, shift: float) -> bool:
+        written = self.gave("max") or matching([column], self.per_column)
+        if written or contrast.inputs.split != "time" or contrast.by:
+            return False
+        if abs(shift) <= (self.max or 0):
+            return False
+        latest = latest_rows(contrast.inputs, contrast.reference).moments(column)
+        if not (latest.null_share - whole.null_share) / shift > 0.25:
+            return False
+        p_value = different_share_p(
+            latest.null_share, latest.effective_rows, whole.null_share, whole.effective_rows
+        )
+        return p_value < 0.05
+
+    def _by_period(self, inputs: Inputs, columns: list[str]) -> Iterator[Exhibit]:
+        table: Table = inputs.table(self.table[0]) if self.table else timeline(inputs)
+        name = next(iter(self.periods(inputs)), None) or natural_period(inputs, table)
+        by = period_grouping(inputs, table, name)
+        periods = [label for label, rows in periods_of(table, by).items() if rows >= self.min_rows]
+        columns = [column for column in columns if column in table.schema][:EXHIBITS]
+        rows = [
+            {"column": column, "period": label, "share": groups[label].null_share}
+            for column in columns
+            for groups in [table.moments_by(column, by)]
+            for label in periods
+        ]
+        if len(periods) > 1 and any(row["share"] for row in rows):
+            yield Exhibit(kind="missingness", title=f"Nulls by {name}", table=table.name, rows=rows)

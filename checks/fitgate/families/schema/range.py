@@ -1,0 +1,119 @@
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from fitgate.check import (
+    MODEL_PRESETS,
+    Compares,
+    LimitedByColumn,
+    Output,
+    Sized,
+    Tested,
+    in_presets,
+)
+from fitgate.contrasts import Contrast
+from fitgate.distributions import spelt
+from fitgate.errors import NotGiven, Unjudgeable
+from fitgate.inputs import Inputs
+from fitgate.kinds import Kind
+from fitgate.measurement import Measurement
+from fitgate.options import Number
+from fitgate.stats.distances import higher_share_p
+from fitgate.tables import Moments, Table
+
+
+class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
+    """Finds values far outside the reference's range, as from a new unit or a code like -999.
+
+    A feature fails when over 5% of its values lie outside that range by more than a tenth of its
+    width, beyond chance. One huge lot would make that margin swallow -999, or areas given in square
+    metres, so a feature that was never negative may not become so, and for one that was always
+    positive the lower margin is taken on the log scale. Features derived from time are left out in
+    the population and under `split: time`.
+    """
+
+    key = "schema.range"
+    remedy = (
+        "Restore the unit, and write missing values as nulls. If the values are real, the model is "
+        "extrapolating: train on rows that cover them."
+    )
+    presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
+
+    max: Number | None = 0.05
+    """The greatest share of values that may lie outside."""
+    margin: Number = Field(default=0.1, ge=0)
+    """How far beyond the range a value may lie, as a share of the range's width."""
+
+    def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
+        self.require_rows(reference.rows, current.rows)
+        contrast, named = Contrast(inputs, reference, current), self.columns or ()
+
+        def outside(column: str) -> Iterator[Measurement]:
+            if column not in named and (reason := contrast.why_left_out(column)):
+                raise Unjudgeable(reason)
+            if (kind := contrast.kind(column)) not in ("number", "date"):
+                raise Unjudgeable("it is not a number or a date, so it has no range")
+            yield self._outside(contrast, column, kind)
+
+        chosen = self.chosen(inputs, reference, current)
+        columns = [each for each in chosen if each in named or not contrast.holds_labels(each)]
+        if not columns:
+            raise NotGiven("has no number or date among the features")
+        yield from self.each_column("out_of_range", columns, outside, table=current.name)
+
+    def _outside(self, contrast: Contrast, column: str, kind: Kind) -> Measurement:
+        reference, current = contrast.reference, contrast.current
+        before, now = reference.moments(column), current.moments(column)
+        if not (before.effective_n and (now.effective_n or now.infinite)):
+            raise Unjudgeable("it has no values to compare on one side")
+        low, high = self._bounds(before, kind)
+        share, rows, commonest = _beyond(current, column, low, high)
+        usual = _beyond(reference, column, low, high)[0]  # only infinite values can be
+        values = now.rows - now.nulls
+        ends = [spelt(end, kind) for end in (before.minimum, before.maximum)]
+        detail = f"{rows:,} of {values:,} values; {reference.name} runs from {ends[0]} to {ends[1]}"
+        if rows:
+            detail += f", and here is {spelt(commonest, kind)}"
+        # A model has learned nothing from a constant, and time may well bring its first change.
+        harmless = contrast.inputs.split == "time" and low == high and not self.gave("max")
+        return Measurement(
+            "out_of_range",
+            max(0.0, share - usual),
+            self.limits_for(column),
+            table=current.name,
+            column=column,
+            n=values,
+            p_value=higher_share_p(
+                share,
+                contrast.draws(current, now.effective_n + now.infinite),
+                usual,
+                contrast.draws(reference, before.effective_n + before.infinite),
+            ),
+            rule=contrast.rule,
+            severity="warn" if harmless else None,
+            unit="share",
+            label="share out of range",
+            detail=detail,
+            evidence={"allowed": [low, high], "rows": rows, "commonest": commonest},
+        )
+
+    def _bounds(self, known: Moments, kind: Kind) -> tuple[float, float]:
+        least, most = known.minimum, known.maximum
+        margin = self.margin * (most - least)
+        if kind == "number" and least >= 0:
+            return least * (least / most) ** self.margin if least else 0.0, most + margin
+        return least - margin, most + margin
+
+
+def _beyond(table: Table, column: str, low: float, high: float) -> tuple[float, int, float]:
+    """The share and number of values outside the bounds, and the commonest of them."""
+    moments = table.moments(column)
+    if not moments.infinite and low <= moments.minimum and moments.maximum <= high:
+        return 0.0, 0, math.nan
+    counts = table.counts(column)
+    values = np.asarray(counts.values, dtype=float)
+    outside = (values < low) | (values > high)
+    commonest = values[outside][np.argmax(counts.counts[outside])] if outside.any() else math.nan
+    return float(counts.shares[outside].sum()), int(counts.counts[outside].sum()), float(commonest)
