@@ -1,0 +1,74 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pydantic import Field
+
+from fitgate.check import MODEL_PRESETS, Limited, Output, Range, in_presets
+from fitgate.families.balance import wording
+from fitgate.families.balance.sides import REMEDY, Weighable
+from fitgate.inputs import Inputs
+from fitgate.measurement import Measurement, Note
+from fitgate.options import Count, Number
+from fitgate.propensity.classifier import MAX_ROWS, Separation, tell_apart
+from fitgate.propensity.cohorts import Cohorts
+from fitgate.propensity.weights import weighting
+
+
+class BalanceClassifier(Weighable, Limited):
+    """Finds a sample that a classifier can tell from the rest of the population.
+
+    LightGBM is fitted to half of the sold and unsold rows and scored on the other half, so it sees
+    combinations of features that are balanced one by one. An AUC of 0.5 is a random sample. It
+    fails above 0.65 and warns above 0.6, beyond chance, and names the features that it relied on.
+    """
+
+    key = "balance.classifier"
+    remedy = REMEDY
+    presets = in_presets(*MODEL_PRESETS)
+
+    max: Number | None = 0.65
+    """The highest AUC allowed."""
+    warn: Range | None = Range(max=0.6)
+    """Tighter limits that only warn."""
+    max_rows: Count = Field(default=MAX_ROWS, ge=30)
+    """A side with more rows is sampled."""
+
+    def measure(self, inputs: Inputs) -> Iterator[Output]:
+        sides = self.sides(inputs)
+        columns, aside = self.features(inputs, sides)
+        found = tell_apart(inputs, sides.sold, sides.others, columns, self.max_rows)
+        measured = self._measurement(found)
+        yield from map(Note, filter(None, [sides.note, found.note]))
+        if self.weights:
+            weighted = weighting(inputs, sides.sold.sample(self.max_rows), sides.population)
+            after = tell_apart(
+                inputs, sides.sold, sides.population, columns, self.max_rows, weighted.weights
+            )
+            measured = wording.after_weighting(
+                self._measurement(_undiluted(after, sides)), found.auc
+            )
+            yield Note(weighted.note)
+        yield from (measured, *aside, *wording.left_out("auc", found.left_out))
+
+    def _measurement(self, found: Separation) -> Measurement:
+        return Measurement(
+            "auc",
+            found.auc,
+            self.limits(),
+            n=found.rows[0],
+            low=found.low,
+            high=found.high,
+            p_value=found.p_value,
+            rule="chance",
+            label="AUC",
+            detail=found.detail,
+            evidence=found.evidence,
+        )
+
+
+def _undiluted(found: Separation, sides: Cohorts) -> Separation:
+    auc, low, high = (
+        min(1.0, max(0.0, 0.5 + (each - 0.5) / sides.dilution))
+        for each in (found.auc, found.low, found.high)
+    )
+    return replace(found, auc=auc, low=low, high=high)

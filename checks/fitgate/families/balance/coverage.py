@@ -1,0 +1,123 @@
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fitgate.check import MODEL_PRESETS, LimitedByColumn, Output, Segmented, in_presets
+from fitgate.errors import NotGiven, Unjudgeable
+from fitgate.families.balance import wording
+from fitgate.families.balance.differences import by_level, levels_of
+from fitgate.families.balance.selection import outside, worth_listing
+from fitgate.families.balance.sides import OfFeatures, groupings_of
+from fitgate.inputs import Inputs
+from fitgate.kinds import LABELS
+from fitgate.measurement import Measurement, Note
+from fitgate.options import Number
+from fitgate.phrasing import number
+from fitgate.propensity.cohorts import Cohorts
+from fitgate.propensity.features import require_comparable
+from fitgate.stats.balance import lower_share_p
+from fitgate.tables import Counts, Grouping, Table
+
+# With this many rows expected, none at all happens by chance less than once in 100.
+_ENOUGH_TO_EXPECT = 5
+
+
+class Coverage(OfFeatures, LimitedByColumn, Segmented):
+    """Finds segments and levels of the population that the sample leaves out.
+
+    Coverage is a group's share of the sample over its share of the population. It fails under 0.5,
+    beyond chance. One of the suite's segments with no sampled row at all warns even when that
+    could be chance, if 5 or more were expected.
+    """
+
+    key = "balance.coverage"
+    remedy = (
+        "Add rows from these groups, merge them with similar ones, or value them another way: "
+        "weights cannot stand in for rows that are absent."
+    )
+    presets = in_presets(*MODEL_PRESETS)
+
+    min: Number | None = 0.5
+    """The lowest coverage allowed."""
+
+    def measure(self, inputs: Inputs) -> Iterator[Output]:
+        sides = self.sides(inputs)
+        groupings, findings = groupings_of(self, inputs, sides, "coverage", inputs.roles.segments)
+        columns = self._labelled(inputs, sides, {by.column for by in groupings})
+        if not (columns or groupings or findings):
+            raise NotGiven("needs `segments` under `columns`, or a feature with levels")
+        yield from (Note(sides.note), *findings)
+        for by in groupings:
+            both = [_totals(table, by) for table in (sides.sold, sides.population)]
+            labels = sorted({str(label) for each in both for label in each.values})
+            yield from self._groups(sides, both, labels, by.column, by)
+        yield from self.each_column("coverage", columns, lambda column: self._levels(sides, column))
+
+    def _labelled(self, inputs: Inputs, sides: Cohorts, segments: set[str]) -> list[str]:
+        try:
+            columns = self.features(inputs, sides)[0]
+        except NotGiven:
+            return []
+        kinds = {**sides.population.schema, **sides.sold.schema}
+        named = set(self.columns or ())
+        return [c for c in columns if c not in segments and (kinds[c] in LABELS or c in named)]
+
+    def _levels(self, sides: Cohorts, column: str) -> Iterator[Measurement]:
+        require_comparable(column, sides.sold, sides.population)
+        if sides.sold.kind(column) not in LABELS:
+            raise Unjudgeable("has no levels. Group by it with `by`, or make it a category.")
+        wording.require_values(column, sides, self.min_rows)
+        both = [table.counts(column) for table in (sides.sold, sides.population)]
+        yield from self._groups(sides, both, levels_of(both), column, None)
+
+    def _groups(
+        self,
+        sides: Cohorts,
+        both: Sequence[Counts],
+        labels: Sequence[str],
+        column: str,
+        by: Grouping | None,
+    ) -> Iterator[Measurement]:
+        rows, shares, sizes = by_level(both, labels)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            coverage = shares[0] / shares[1]
+        limits, expected = self.limits_for(column), shares[1] * both[0].n
+        hits, tested = shares * sizes, shares[1] > 0
+        if sides.linked and not sides.population.weight:
+            hits[1], sizes[1] = hits[1] - hits[0], sizes[1] - sizes[0]  # the unsold rows
+        p_values = lower_share_p(hits[0], sizes[0], hits[1], sizes[1])
+        too_many = outside(coverage, limits) & (coverage > 1)
+        p_values[too_many] = lower_share_p(hits[1], sizes[1], hits[0], sizes[0])[too_many]
+        beyond = outside(coverage, limits)
+        chosen, tests = worth_listing(-p_values, p_values, tested, beyond, self.alpha)
+        unsampled = (rows[0] == 0) & (expected >= _ENOUGH_TO_EXPECT) & (by is not None)
+        for at in np.union1d(chosen, np.flatnonzero(unsampled)).tolist():
+            yield Measurement(
+                "coverage",
+                float(coverage[at]),
+                limits,
+                column=None if by else column,
+                level=None if by else labels[at],
+                segment=by.segment(labels[at]) if by else None,
+                n=int(rows[0, at]),
+                p_value=min(1.0, float(p_values[at]) * tests),
+                rule="chance_or_warn" if unsampled[at] else "chance",
+                detail=(
+                    f"{rows[0, at]:,.0f} {sides.names[0]} rows, where its "
+                    f"{number(shares[1, at], 'share')} of the population predicts "
+                    f"{expected[at]:,.1f}"
+                ),
+                evidence={"expected": expected[at], "population_rows": int(rows[1, at])},
+            )
+
+
+def _totals(table: Table, by: Grouping) -> Counts:
+    """The rows and the weight of each group."""
+    sizes = table.sizes(by)
+    labels, rows = np.array(list(sizes), dtype=object), np.array(list(sizes.values()))
+    if not table.weight:
+        return Counts(labels, rows, rows, float(table.rows))
+    # Weights are averaged by themselves here, and Kish's size turns that into their sum.
+    groups = table.moments_by(table.weight, by).values()
+    weights = np.nan_to_num([each.mean * each.effective_n for each in groups])
+    return Counts(labels, rows, weights, table.moments(table.weight).effective_n)

@@ -1,0 +1,76 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fitgate import distributions
+from fitgate.check import MODEL_PRESETS, LimitedByColumn, Output, in_presets
+from fitgate.families.balance import wording
+from fitgate.families.balance.sides import REMEDY, Weighable
+from fitgate.inputs import Inputs
+from fitgate.measurement import Measurement, Note
+from fitgate.options import Number
+from fitgate.propensity.cohorts import Cohorts
+from fitgate.propensity.features import require_comparable
+from fitgate.propensity.reweighted import Summarised
+from fitgate.tables import Table
+
+
+class BalanceDistribution(Weighable, LimitedByColumn):
+    """Finds features that are distributed differently in sold and unsold rows.
+
+    It measures the KS distance of numbers and the total variation distance of levels, which see
+    differences in spread and shape that a mean hides. It fails above 0.1, beyond chance. Over more
+    than 20 levels, the default limit rises by the distance that chance alone would give.
+    """
+
+    key = "balance.distribution"
+    remedy = REMEDY
+    presets = in_presets(*MODEL_PRESETS)
+
+    max: Number | None = 0.1
+    """The largest distance allowed."""
+
+    def measure(self, inputs: Inputs) -> Iterator[Output]:
+        sides = self.sides(inputs)
+        columns, aside = self.features(inputs, sides)
+        yield from (Note(sides.note), *aside)
+        weighted = None
+        if self.weights:
+            weighted, note = self.reweighted(inputs, sides)
+            yield note
+        importance = wording.importance(inputs)
+
+        def distance(column: str) -> Iterator[Measurement]:
+            yield wording.beside_importance(self._column(sides, weighted, column), importance)
+
+        found = list(self.each_column("distribution", columns, distance))
+        yield from found
+        shown: dict[str, Summarised] = dict(
+            zip(sides.names, (sides.sold, sides.others), strict=True)
+        )
+        if weighted:
+            shown = {"weighted": weighted, "population": sides.population}
+        for column in distributions.furthest(found):
+            counts = {name: table.counts(column) for name, table in shown.items()}
+            yield distributions.distribution_exhibit(column, sides.others.kind(column), counts)
+
+    def _column(self, sides: Cohorts, weighted: Summarised | None, column: str) -> Measurement:
+        require_comparable(column, sides.sold, sides.others)
+        wording.require_values(column, sides, self.min_rows)
+        before = self._compare(column, sides.sold, sides.others, sides.names[1])
+        if not weighted:
+            return before
+        after = self._compare(column, weighted, sides.population, "population")
+        value = min(1.0, (after.value or 0.0) / sides.dilution)
+        return wording.after_weighting(replace(after, value=value), before.value)
+
+    def _compare(self, column: str, ours: Summarised, theirs: Table, name: str) -> Measurement:
+        limits = self.limits_for(column)
+        return distributions.compare_counts(
+            theirs.counts(column),
+            ours.counts(column),
+            theirs.kind(column),
+            limits,
+            against=f"the {name}",
+            allow_for_levels=not self.gave("max") and limits == self.limits(),
+            column=column,
+        )

@@ -1,0 +1,1 @@
+"""Who is in the sample: telling it from the population, and weighting it to match."""

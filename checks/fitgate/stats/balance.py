@@ -1,0 +1,161 @@
+"""Standardised mean differences, and p-values for them that hold far into the tail."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit, ndtr
+
+Floats = NDArray[np.float64]
+
+Z_95 = 1.959963984540054
+_NEWTON_STEPS = 60
+
+
+@dataclass(frozen=True)
+class Group:
+    """One side of many comparisons at once. A level's mean is its share."""
+
+    mean: Floats
+    variance: Floats
+    size: Floats
+    """The effective number of rows."""
+
+
+def pooled_deviation(first: Group, second: Group) -> Floats:
+    return np.sqrt((first.variance + second.variance) / 2)
+
+
+def standardised(difference: Floats, deviation: Floats) -> Floats:
+    """Two equal constants differ by 0, and two unequal ones infinitely."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(difference == 0, 0.0, difference / deviation)
+
+
+def standard_error(first: Group, second: Group) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.sqrt(first.variance / first.size + second.variance / second.size)
+
+
+def shuffled_error(first: Group, second: Group) -> Floats:
+    """The standard deviation of the difference in means when rows change sides at random."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total, spread = first.size + second.size, 1 / first.size + 1 / second.size
+        within = (first.size - 1) * first.variance + (second.size - 1) * second.variance
+        between = np.square(first.mean - second.mean) / spread
+        return np.sqrt((within + between) / (total - 1) * spread)
+
+
+def normal_p(first: Group, second: Group) -> Floats:
+    """Quick, but far too small when a few extreme values make the difference."""
+    return 2 * ndtr(-np.abs(standardised(first.mean - second.mean, shuffled_error(first, second))))
+
+
+def bernstein_bound(first: Group, second: Group, width: Floats) -> Floats:
+    """A ceiling on the permutation p-value of any values that span no more than `width`."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total, drawn = first.size + second.size, np.minimum(first.size, second.size)
+        product = first.size * second.size / total
+        excess = np.abs(first.mean - second.mean) * product
+        variance = np.square(shuffled_error(first, second)) * product
+        return 2 * np.exp(-(excess**2) / (2 * drawn * variance + 2 * width * excess / 3))
+
+
+def lower_share_p(hits: Any, size: Any, other_hits: Any, other_size: Any) -> Floats:
+    """Fisher's exact test that the first share is the lower."""
+    from scipy.stats import hypergeom
+
+    a, n, b, m = (np.rint(each).astype(np.int64) for each in (hits, size, other_hits, other_size))
+    return hypergeom.cdf(a, n + m, a + b, n)
+
+
+def exact_share_p(hits: Any, size: Any, other_hits: Any, other_size: Any) -> Floats:
+    """Fisher's exact test of two shares: twice the nearer tail."""
+    sides = np.array([hits, size, other_hits, other_size])
+    lower_first = np.where(hits * other_size <= other_hits * size, sides, sides[[2, 3, 0, 1]])
+    return np.minimum(1.0, 2 * lower_share_p(*lower_first))
+
+
+def permutation_p(values: Floats, first: Floats, second: Floats) -> float:
+    """The two-sided permutation p-value of a difference in means, without permuting.
+
+    `first` and `second` count each side's rows at each of the distinct `values`. This is
+    Skovgaard's double saddlepoint approximation, whose equations are those of a logistic
+    regression of the side on the value. Chernoff's bound takes over at the edge of what a
+    permutation can reach, where the approximation has no finite solution.
+    """
+    if len(values) < 2:
+        return 1.0
+    if len(values) == 2:
+        return float(exact_share_p(first[0], first.sum(), second[0], second.sum()))
+    rows = first + second
+    centred = values - np.average(values, weights=rows)
+    scaled = centred / np.sqrt(np.average(centred**2, weights=rows))
+    slope, deviance, information = _tilt(scaled, first, rows)
+    root = np.sqrt(deviance)
+    if root < 0.01:
+        return float(2 * ndtr(-root))
+    wald = abs(slope) * np.sqrt(
+        max(information, 1e-300) / (first.sum() * second.sum() / rows.sum())
+    )
+    tail = ndtr(-(root + np.log(wald / root) / root))
+    return float(min(1.0, 2 * min(tail, np.exp(-deviance / 2))))
+
+
+def _tilt(x: Floats, hits: Floats, rows: Floats) -> tuple[float, float, float]:
+    """A logistic fit's slope, its drop in deviance, and the determinant of its information."""
+    design = np.stack([np.ones_like(x), x])
+
+    def loss(beta: Floats) -> float:
+        score = beta @ design
+        return float(rows @ np.logaddexp(0, score) - hits @ score)
+
+    beta = np.array([logit(hits.sum() / rows.sum()), 0.0])
+    start = current = loss(beta)
+    for _ in range(_NEWTON_STEPS):
+        fitted = expit(beta @ design)
+        information = (design * (rows * fitted * (1 - fitted))) @ design.T
+        step = np.linalg.lstsq(information, design @ (hits - rows * fitted))[0]
+        while (after := loss(beta + step)) > current and np.abs(step).max() > 1e-12:
+            step /= 2
+        beta, gain, current = beta + step, current - after, after
+        if gain < 1e-9:
+            break
+    return float(beta[1]), max(0.0, 2 * (start - current)), float(np.linalg.det(information))
+
+
+def median_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
+    """The median, and its standard error from the order statistics around it."""
+    reach = min(0.5, Z_95 / 2 / np.sqrt(_kish(weights)))
+    shares = [0.5 - reach, 0.5 - 1e-12, 0.5 + 1e-12, 0.5 + reach]
+    low, left, right, high = np.quantile(values, shares, weights=weights, method="inverted_cdf")
+    return float(left + right) / 2, float(high - low) / (2 * Z_95)
+
+
+def median_p(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> float:
+    """Mood's exact test, of values with their weights. Ties are counted each way in turn."""
+    values, weights = (np.concatenate(parts) for parts in zip(first, second, strict=True))
+    middle = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+    n, m = (np.full(2, _kish(w)) for _, w in (first, second))
+    ours, theirs = (
+        np.array([w[x > middle].sum(), w[x >= middle].sum()]) / w.sum() for x, w in (first, second)
+    )
+    p_values = exact_share_p(ours * n, n, theirs * m, m)
+    tied = np.count_nonzero(values == middle) > 1
+    return float(min(1.0, 2 * p_values.min()) if tied else p_values[0])
+
+
+def _kish(weights: Floats) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def effective_counts(values: Floats, counts: Any, weights: Any, kish: float) -> Floats:
+    """Weighted rows at each value, as the number of plain rows that say as much about the mean.
+
+    Kish's size alone is too hopeful when the heavy weights sit on the extreme values.
+    """
+    shares = weights / weights.sum()
+    squares = np.square(values - shares @ values)
+    noise = (shares**2 / counts) @ squares
+    return shares * (min(kish, shares @ squares / noise) if noise else kish)

@@ -1,0 +1,116 @@
+"""Logistic regression that survives collinear terms and separation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc, expit, logit, ndtr
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_MOST_STEPS = 50
+_ALIASED = 1e-9
+# At a finite optimum Newton's steps vanish. Along a separating direction they keep their length.
+_STILL_MOVING = 0.01
+
+
+@dataclass(frozen=True)
+class LogitFit:
+    """One entry per term, in the terms' own units. Aliased terms have NaN."""
+
+    intercept: float
+    beta: Floats
+    error: Floats
+    deviation: Floats
+    """Each term's standard deviation."""
+    aliased: Mask
+    """Constant, or a combination of earlier terms."""
+    separating: Mask
+    """The likelihood keeps rising as the coefficient grows, so it has no finite estimate."""
+    pseudo_r2: float
+    """McFadden's."""
+    model_p: float
+    """The likelihood ratio test against the intercept alone."""
+
+    @property
+    def p_value(self) -> Floats:
+        return 2 * ndtr(-np.abs(self.beta / self.error))
+
+
+def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> LogitFit:
+    """Maximum likelihood by Newton's method. Weights give sandwich standard errors."""
+    centre = terms.mean(axis=0)
+    deviation = np.where(np.ptp(terms, axis=0) > 0, terms.std(axis=0), 0.0)
+    scaled = (terms - centre) / np.where(deviation > 0, deviation, np.inf)
+    kept = _independent(scaled.T @ scaled / len(scaled))
+    design = np.column_stack([np.ones(len(scaled)), scaled[:, kept]])
+    mass = np.ones(len(design)) if weights is None else weights
+    solution, step, covariance, losses = _maximise(design, outcome, mass)
+    if weights is not None:
+        scores = design * (mass * (outcome - expit(design @ solution)))[:, None]
+        covariance = covariance @ (scores.T @ scores) @ covariance
+    beta, error = np.full((2, len(kept)), np.nan)
+    beta[kept] = solution[1:] / deviation[kept]
+    error[kept] = np.sqrt(np.abs(np.diag(covariance)[1:])) / deviation[kept]
+    separating = np.zeros(len(kept), bool)
+    separating[kept] = np.abs(step[1:]) * np.ptp(design[:, 1:], axis=0) > _STILL_MOVING
+    deviance = 2 * (losses[0] - losses[1]) * mass.sum() / (mass @ mass)
+    return LogitFit(
+        float(solution[0] - beta[kept] @ centre[kept]),
+        beta,
+        error,
+        deviation,
+        ~kept,
+        separating,
+        1 - losses[1] / losses[0],
+        float(chdtrc(max(1, kept.sum()), max(0.0, deviance))),
+    )
+
+
+def _independent(correlation: Floats) -> Mask:
+    """The terms that earlier ones do not explain, by a Cholesky factor that skips the rest."""
+    factor, kept = np.zeros_like(correlation), np.zeros(len(correlation), bool)
+    for at in range(len(correlation)):
+        rest = correlation[at:, at] - factor[at:, :at] @ factor[at, :at]
+        if rest[0] > _ALIASED:
+            factor[at:, at], kept[at] = rest / np.sqrt(rest[0]), True
+    return kept
+
+
+def _maximise(
+    design: Floats, outcome: Mask, mass: Floats
+) -> tuple[Floats, Floats, Floats, tuple[float, float]]:
+    """The estimate, the last Newton step, the covariance, and the loss at the start and end."""
+    sign = np.where(outcome, -1.0, 1.0)
+
+    def loss(beta: Floats) -> float:
+        return float(mass @ np.logaddexp(0, sign * (design @ beta)))
+
+    beta = np.zeros(design.shape[1])
+    beta[0] = logit(np.average(outcome, weights=mass))
+    start = current = loss(beta)
+    for _ in range(_MOST_STEPS):
+        fitted = expit(design @ beta)
+        rooted = design * np.sqrt(mass * fitted * (1 - fitted))[:, None]
+        covariance = np.linalg.inv(rooted.T @ rooted + 1e-10 * np.eye(len(beta)))
+        step = covariance @ (design.T @ (mass * (outcome - fitted)))
+        length = 1.0
+        while (after := loss(beta + length * step)) > current and length > 1e-9:
+            length /= 2
+        beta, gain, current = beta + length * step, current - after, after
+        if gain < 1e-5 and (gain < 1e-10 or np.abs(step).max() > _STILL_MOVING / 100):
+            break
+    return beta, step, covariance, (start, current)
+
+
+def principal_components(terms: Floats, count: int) -> tuple[Floats, Floats]:
+    """Scores and loadings of the standardised terms' first components."""
+    deviation = terms.std(axis=0)
+    scaled = (terms - terms.mean(axis=0)) / np.where(deviation > 0, deviation, np.inf)
+    variances, vectors = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+    loadings = vectors[:, variances > _ALIASED][:, ::-1][:, :count]
+    # An eigenvector's sign is arbitrary: point each along its largest loading.
+    largest = np.abs(loadings).round(9).argmax(axis=0)
+    loadings = loadings * np.sign(loadings[largest, np.arange(len(largest))])
+    return scaled @ loadings, loadings
