@@ -1,0 +1,142 @@
+"""The page's sortable tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fitgate import phrasing
+from fitgate.records import Exhibit, Finding, Result, Unit
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    number: float | None = None
+    """What a numeric cell sorts by."""
+    status: str | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    total: int
+    numeric: list[bool]
+
+
+def _grid(title: str, records: Sequence[Mapping[str, Cell]], total: int) -> Grid:
+    """Columns that are empty in every row are left out."""
+    names = dict.fromkeys(name for row in records for name in row)
+    header = [name for name in names if any(row.get(name, Cell()).text for row in records)]
+    rows = [[row.get(name, Cell()) for name in header] for row in records]
+    numeric = [any(row[at].number is not None for row in rows) for at in range(len(header))]
+    return Grid(title, header, rows, total, numeric)
+
+
+def _cell(value: Any, unit: Unit = "number") -> Cell:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return Cell(phrasing.number(value, "count" if isinstance(value, int) else unit), value)
+    if isinstance(value, list):
+        return Cell(", ".join(_cell(each).text for each in value[:8]))
+    if isinstance(value, dict):
+        return Cell(", ".join(f"{key} {_cell(each).text}" for key, each in value.items()))
+    return Cell("" if value is None else str(value))
+
+
+def limits_of(finding: Finding) -> str:
+    def span(low: float | None, high: float | None) -> str:
+        ends = [phrasing.number(end, finding.unit) for end in (low, high) if end is not None]
+        sign = "" if len(ends) != 1 else "≤ " if low is None else "≥ "
+        return sign + " to ".join(ends)
+
+    hard, soft = span(finding.min, finding.max), span(finding.warn_min, finding.warn_max)
+    return "; ".join(filter(None, [hard, soft and f"no warning {soft}"]))
+
+
+def interval_of(finding: Finding) -> str:
+    if finding.low is None or finding.high is None:
+        return ""
+    return " to ".join(phrasing.number(end, finding.unit) for end in (finding.low, finding.high))
+
+
+def _remark(finding: Finding) -> str:
+    """The message, where it says more than the table's numbers do."""
+    if finding.value is not None and finding.status != "skip" and not finding.waiver:
+        return ""
+    about = phrasing.subject(finding.table, finding.column, finding.level, finding.segment)
+    return finding.message.removeprefix(f"{about}: ")
+
+
+def findings_grid(result: Result, most: int) -> Grid:
+    def row(finding: Finding) -> dict[str, Cell]:
+        p = finding.p_adjusted
+        return {
+            "Status": Cell(finding.status, status=finding.status),
+            "Table": _cell(finding.table),
+            "Column": Cell(phrasing.subject(None, finding.column, finding.level, None)),
+            "Segment": _cell(finding.segment),
+            "Statistic": Cell(finding.statistic),
+            "Value": _cell(finding.value, finding.unit),
+            "95% interval": Cell(interval_of(finding), finding.low),
+            "Limits": Cell(limits_of(finding)),
+            "Adjusted p": Cell() if p is None else Cell("< 0.0001" if p < 1e-4 else f"{p:.2g}", p),
+            "Rows": _cell(finding.n),
+            "Importance": _cell(finding.evidence.get("importance"), "share"),
+            "Remark": Cell(_remark(finding)),
+        }
+
+    shown = sorted(result.findings, key=Finding.urgency)[:most]
+    return _grid("Findings", [row(each) for each in shown], sum(result.counts.values()))
+
+
+def evidence_grids(result: Result, most: int) -> list[Grid]:
+    grids = []
+    if result.check == "leakage.fit":
+        steps = [_step(each) for each in result.findings if each.evidence][:most]
+        grids.append(_grid("What each step learned", steps, len(steps)))
+    examples = [
+        {name: _cell(value) for name, value in row.items()}
+        for finding in result.findings
+        for row in finding.evidence.get("examples") or ()
+        if isinstance(row, dict)
+    ][:20]
+    grids.append(_grid("Example rows", examples, len(examples)))
+    return [grid for grid in grids if grid.rows]
+
+
+def _step(finding: Finding) -> dict[str, Cell]:
+    headings = {
+        "conclusion": "Conclusion",
+        "quantity": "Evidence",
+        "learned": "The step holds",
+        "train": "Train gives",
+        "train_and_test": "Train + test gives",
+    }
+    known = {"Status": Cell(finding.status, status=finding.status), "Step": _cell(finding.column)}
+    return known | {name: _exact(finding.evidence.get(key)) for key, name in headings.items()}
+
+
+def _exact(value: Any) -> Cell:
+    """More digits than elsewhere, since a leak may move only the last few."""
+    return Cell(f"{value:,.7g}", value) if isinstance(value, float) else _cell(value)
+
+
+def exhibit_grid(exhibit: Exhibit, most: int) -> Grid:
+    rows = [
+        {name.replace("_", " "): _cell(value) for name, value in row.items()}
+        for row in exhibit.rows[:most]
+    ]
+    return _grid(exhibit.title, rows, len(exhibit.rows))
+
+
+def limits_in(result: Result) -> str:
+    """The distinct limits of a result, by statistic."""
+    limits = {
+        f"{each.statistic} {limits_of(each)}": None for each in result.findings if limits_of(each)
+    }
+    return "; ".join(list(limits)[:6])
+
+
+def in_words(facts: Mapping[str, Any]) -> str:
+    return "; ".join(f"{name}: {_cell(value).text}" for name, value in facts.items() if value)

@@ -1,0 +1,135 @@
+"""Assembling the page from a report."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from fitgate import phrasing
+from fitgate.records import Finding, Report, Result
+from fitgate.reports import summary
+from fitgate.reports.changes import changes
+from fitgate.reports.html import canvas, exhibit_charts, finding_charts, grids
+from fitgate.reports.html.canvas import Picture
+
+MAX_BYTES = 4_500_000
+
+_PICTURE_BYTES = 3_000_000
+_FAMILIES = {
+    "leakage": ("Leakage", "Did the model see what it is tested on?"),
+    "model": ("Model", "Is the candidate good enough?"),
+    "ratio": ("Ratio study", "Do the estimates meet the assessment standard?"),
+    "compare": ("Comparison", "Is it as good as the baseline?"),
+    "balance": ("Balance", "Does the sample stand for the population?"),
+    "drift": ("Drift", "Has the data moved?"),
+    "missing": ("Missing values", "Where are values missing, and does it matter?"),
+    "schema": ("Schema", "Do the columns have the expected shape?"),
+    "data": ("Data audit", "Is each table sound in itself?"),
+    "": ("Custom checks", "The suite's own rules."),
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    result: Result
+    pictures: list[Picture]
+
+
+def to_html(report: Report, earlier: Report | None = None) -> str:
+    sections = list(_sections(report))
+    script = _asset("sorting.js")
+    context = {
+        "report": report,
+        "sections": sections,
+        "families": list(_families(sections)),
+        "headline": list(_headline(report))[:8],
+        "waived": [(each, f) for each in report.results for f in each.findings if f.waiver],
+        "changes": changes(earlier, report) if earlier else None,
+        "style": Markup(_asset("page.css")),
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    template = _environment().from_string(_asset("page.html"))
+    for most_rows in (1000, 250, 60, 10, 0):
+        page = template.render(most_rows=most_rows, **context)
+        if len(page.encode(errors="backslashreplace")) <= MAX_BYTES:
+            break
+    return page
+
+
+def _asset(name: str) -> str:
+    return (resources.files("fitgate.reports.html") / name).read_text(encoding="utf-8")
+
+
+def _environment() -> jinja2.Environment:
+    def plain(value: Any) -> Any:
+        is_text = isinstance(value, str) and not isinstance(value, Markup)
+        return phrasing.printable(value) if is_text else value
+
+    environment = jinja2.Environment(
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=plain,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals.update(
+        summary=summary, grids=grids, phrasing=phrasing, is_drawn=exhibit_charts.is_drawn
+    )
+    return environment
+
+
+def _sections(report: Report) -> Iterator[Section]:
+    """The worst first, so that those have pictures even if the room for pictures runs out."""
+    time, room = report.settings.get("columns", {}).get("time"), _PICTURE_BYTES
+    for at, result in enumerate(summary.worst_first(report)):
+        pictures = []
+        if room > 0:
+            with canvas.drawing():
+                pictures += finding_charts.pictures(result, time)
+                pictures += exhibit_charts.pictures(result.exhibits)
+        room -= sum(len(each.uri) for each in pictures)
+        yield Section(f"check-{at}", result, pictures)
+
+
+def _families(sections: list[Section]) -> Iterator[dict[str, Any]]:
+    def family_of(section: Section) -> str:
+        prefix = section.result.check.partition(".")[0]
+        return prefix if prefix in _FAMILIES else ""
+
+    for family, (title, question) in _FAMILIES.items():
+        if members := [each for each in sections if family_of(each) == family]:
+            yield {
+                "anchor": f"family-{family}",
+                "title": title,
+                "question": question,
+                "sections": members,
+            }
+
+
+def _headline(report: Report) -> Iterator[Finding]:
+    """The figures that say how good the model is."""
+    seen = set()
+    for check in ("model.metric", "ratio.study"):
+        for result in (each for each in summary.worst_first(report) if each.check == check):
+            for finding in result.findings:
+                wanted = check == "model.metric" or finding.statistic in (
+                    "median_ratio",
+                    "cod",
+                    "prd",
+                    "prb",
+                )
+                if (
+                    wanted
+                    and finding.value is not None
+                    and not finding.segment
+                    and finding.statistic not in seen
+                ):
+                    seen.add(finding.statistic)
+                    yield finding
