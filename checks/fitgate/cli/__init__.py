@@ -3,7 +3,9 @@
 import typer
 
 from fitgate.cli.catalogue import checks, schema
+from fitgate.cli.compare import compare
 from fitgate.cli.demo import demo
+from fitgate.cli.init import init
 from fitgate.cli.report import report
 from fitgate.cli.run import run
 
@@ -16,6 +18,8 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(demo)
+app.command()(init)
+app.command()(compare)
 app.command()(report)
 app.command()(checks)
 app.command()(schema)

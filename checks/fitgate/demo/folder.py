@@ -45,7 +45,7 @@ def _write_files(folder: Path) -> None:
     for name, table in tables.items():
         table.to_parquet(folder / "data" / f"{name}.parquet", index=False)
     skops.io.dump(sound_model(train), folder / "models" / "sound.skops")
-    skops.io.dump(flawed_model(flawed_train, sales), folder / "models" / "flawed.skops")
+    skops.io.dump(flawed_model(flawed_train, test), folder / "models" / "flawed.skops")
     for template in (resources.files("fitgate.demo") / "template").iterdir():
         (folder / template.name).write_bytes(template.read_bytes())
 

@@ -27,9 +27,10 @@ def sound_model(train: pd.DataFrame) -> Pipeline:
     return _pipeline().fit(train[FEATURES], np.log(train["price"]))
 
 
-def flawed_model(train: pd.DataFrame, all_sales: pd.DataFrame) -> Pipeline:
-    """Its preprocessing is fitted before the split, on all the sales."""
+def flawed_model(train: pd.DataFrame, test: pd.DataFrame) -> Pipeline:
+    """Its preprocessing is fitted on all the rows, the test rows among them."""
     pipeline = _pipeline()
-    prepared = pipeline["prepare"].fit(all_sales[FEATURES]).transform(train[FEATURES])
+    everything = pd.concat([train, test])[FEATURES]
+    prepared = pipeline["prepare"].fit(everything).transform(train[FEATURES])
     pipeline["model"].fit(prepared, np.log(train["price"]))
     return pipeline

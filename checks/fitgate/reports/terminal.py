@@ -21,7 +21,7 @@ def print_report(
     passes: bool = True,
     earlier: Report | None = None,
 ) -> None:
-    """`verbose` lists every finding. Without `passes`, passed and skipped checks are only counted."""
+    """`verbose` lists every finding. Without `passes`, what passed is only counted."""
     page = _Page(console)
     page.verdict(report)
     for problem in report.problems:

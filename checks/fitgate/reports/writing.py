@@ -33,6 +33,16 @@ def write_text(path: Path, text: str) -> None:
         draft.write_bytes(content)
 
 
+def write_new_text(path: Path, text: str) -> None:
+    """Claims the name first, so that a file which appeared meanwhile is not replaced."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(exist_ok=False)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}. Choose another path.") from error
+    write_text(path, text)
+
+
 def is_stream(path: Path) -> bool:
     """A device or a pipe, such as /dev/stdout, which can be written to but not replaced."""
     return (path.absolute().parts[1:2] == ("dev",) and "shm" not in path.parts) or path.is_fifo()

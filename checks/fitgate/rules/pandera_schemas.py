@@ -72,7 +72,7 @@ def unknown_keys(given: Mapping[str, Any]) -> Iterator[str]:
         yield from _strangers(column, _COLUMN_KEYS | rules, owner)
         yield from _strangers(column.get("checks"), rules, owner)
         if column.get("checks") is not None and (beside := sorted(rules & column.keys())):
-            yield f"pandera ignores '{beside[0]}' beside `checks` in {owner}. Move it under `checks`."
+            yield f"pandera ignores '{beside[0]}' beside `checks` in {owner}. Move it in."
 
 
 def _strangers(given: Any, valid: set[str], owner: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-# The same gate on a flawed candidate: its imputer and scaler were fitted on all the sales, and
+# The same gate on a flawed candidate: its imputer and scaler were fitted on all the rows, and
 # 150 test sales were copied into its training table under new ids.
 name: ames-flawed
 extends: gate.yaml

@@ -1,0 +1,1 @@
+"""`fitgate init`: a first suite, written from the files that it will judge."""
