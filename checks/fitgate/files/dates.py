@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fitgate.files.read_options import NUMBERED_DATES
 from fitgate.files.spellings import Column, Context, Habit, Mask, Spellings, blanked, matches
@@ -46,6 +47,7 @@ _IF_EXPECTED = [
 ]
 _NUMBER = r"-?\d+(?:\.\d*)?"
 _FIRST_YEAR = 1950
+_SERIALS = (29_221, 54_789)  # 1980 to 2050
 _EPOCH = dt.datetime(1970, 1, 1)
 
 
@@ -75,6 +77,19 @@ def read_dates(spellings: Spellings) -> Column | None:
 def refuse_undated(spellings: Spellings, chosen: Mask) -> Column:
     remedy = 'Give the table a `date_format` (such as "%d %m %Y", excel or unix), correct it'
     return spellings.refuse_words("date", chosen, remedy)
+
+
+def refuse_serials(cells: pa.ChunkedArray, column: Column, context: Context) -> Column:
+    """A time column of numbers, unless they may be a spreadsheet's dates without their format."""
+    low, high = (each.as_py() for each in pc.min_max(column.values).values())
+    if low is None or not (_SERIALS[0] <= low and high <= _SERIALS[1]):
+        return column
+    spellings = Spellings(cells.cast(pa.string()), context)
+    why = (
+        "which may be a spreadsheet's serial number for a date. Give the table "
+        f"`date_format: excel`, or set `types: {{{context.name}: number}}`."
+    )
+    return spellings.refuse("date", spellings.filled, why)
 
 
 def _iso(spellings: Spellings) -> Column | None:

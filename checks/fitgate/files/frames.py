@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fitgate.errors import InputError
 from fitgate.files.inference import TextReader
-from fitgate.files.names import folded, limit_columns, renaming_notes, respelt
+from fitgate.files.names import distinct, folded, limit_columns, renaming_notes, respelt
 from fitgate.files.objects import column_of, opaque
 from fitgate.files.read_options import ReadOptions
 from fitgate.files.source import Expected, Source
@@ -37,7 +37,7 @@ def open_frame(frame: Any, options: ReadOptions, expected: Expected) -> Source:
 
 
 def arrow_columns(table: pa.Table) -> dict[str, Column]:
-    names = respelt(table.column_names, ())
+    names = distinct(table.column_names)
     return {
         name: Column(values)
         for name, values in zip(names, table.columns, strict=True)
@@ -61,7 +61,7 @@ def _from_pandas(frame: Any, options: ReadOptions, expected: Expected) -> Source
         if label is not None and folded(_name(label)) in wanted
     ]
     headers = [name for name, _ in series]
-    names = respelt(headers, expected.names)
+    names = respelt(headers, expected)
     reader = TextReader(options, expected, lambda at: f"row {at + 1}")
     columns = {
         name: _column(each, name, reader) for name, (_, each) in zip(names, series, strict=True)

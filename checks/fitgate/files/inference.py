@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitgate.files.dates import format_for, read_dates, refuse_undated
+from fitgate.files.dates import format_for, read_dates, refuse_serials, refuse_undated
 from fitgate.files.numbers import plain_numbers, read_numbers
 from fitgate.files.read_options import Mark, ReadOptions
 from fitgate.files.source import Expected
@@ -96,6 +96,8 @@ def _read(cells: pa.ChunkedArray, context: Context) -> Column:
         column = _read_text(cells.cast(pa.string()), context, dated)
     else:
         column = Column(cells)
+    if context.is_time and context.kind is None and is_number(column.values.type):
+        column = refuse_serials(cells, column, context)
     return replace(column, values=without_nulls(column.values, context.options))
 
 

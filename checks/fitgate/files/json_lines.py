@@ -35,7 +35,7 @@ def open_json_lines(path: Path, options: ReadOptions, expected: Expected) -> Sou
             column.append(record.get(key))
         numbers.append(number)
     headers = list(values)
-    names = respelt(headers, expected.names)
+    names = respelt(headers, expected)
     grid = Grid(path, {}, np.array(numbers, np.int64), notes + renaming_notes(headers, names))
     reader = TextReader(options, expected, grid.place)
     for header, name in zip(headers, names, strict=True):

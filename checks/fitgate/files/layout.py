@@ -1,5 +1,6 @@
 """Where the table lies in a sheet or text file: its header, and rows that are not data."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -92,7 +93,7 @@ def header_names(header: Sequence[str], expected: Expected) -> tuple[list[str], 
         cell if cell in expected.names and cell else " ".join(cell.split()) or f"Unnamed: {at}"
         for at, cell in enumerate(header)
     ]
-    names = respelt(written, expected.names)
+    names = respelt(written, expected)
     return names, renaming_notes(written, names)
 
 
@@ -195,10 +196,14 @@ def _last_is_unique(text: pa.ChunkedArray) -> bool:
 def _last_is_sum(values: pa.ChunkedArray) -> bool:
     last, above = values[-1].as_py(), values.slice(0, len(values) - 1)
     total = pc.sum(above).as_py()
-    if not total or not abs(total - last) <= 1e-6 * abs(total):
+    if not total or not math.isclose(total, last, rel_tol=1e-6):
         return False
     # A handful of small counts can add up to the last by chance.
-    return pc.min(above).as_py() >= 0 and pc.sum(pc.greater(above, 0)).as_py() > 2 and total > 20
+    return (
+        pc.min(above).as_py() >= 0
+        and pc.sum(pc.greater(above, 0)).as_py() > 2
+        and 20 < total < math.inf
+    )
 
 
 def _starts_with_units(columns: Mapping[str, Column]) -> bool:

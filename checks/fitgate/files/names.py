@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from fitgate.errors import InputError
+from fitgate.files.source import Expected
 
 MAX_COLUMNS = 20_000
 
@@ -23,20 +24,27 @@ def limit_columns(count: int) -> None:
         )
 
 
-def respelt(headers: Sequence[str], expected: Collection[str]) -> list[str]:
-    """The headers, each in its expected spelling where only one header and one name fit."""
+def distinct(headers: Sequence[str]) -> Sequence[str]:
     limit_columns(len(headers))
     if repeated := [name for name, count in Counter(headers).items() if count > 1]:
         raise InputError(
             f"more than one column is called '{repeated[0]}', so the suite cannot tell them apart. "
             "Rename or remove one."
         )
-    absent = set(expected).difference(headers)
+    return headers
+
+
+def respelt(headers: Sequence[str], expected: Expected) -> list[str]:
+    """The headers, each in its expected spelling where only one header and one name fit."""
+    right = expected.names.intersection(distinct(headers)).union(
+        name for name in headers if name.replace(" ", "_") in expected.underscored
+    )
+    absent = expected.names - right
     spelling = {folded(name): name for name in absent}
     wanted = Counter(map(folded, absent))
-    offered = Counter(folded(name) for name in headers if name not in expected)
+    offered = Counter(folded(name) for name in headers if name not in right)
     return [
-        spelling[key] if name not in expected and wanted[key] == offered[key] == 1 else name
+        spelling[key] if name not in right and wanted[key] == offered[key] == 1 else name
         for name, key in zip(headers, map(folded, headers), strict=True)
     ]
 

@@ -60,7 +60,8 @@ def plain_numbers(text: pa.ChunkedArray, context: Context) -> Column | None:
     markers = {}
     if pc.any(missing := among(text, MISSING)).as_py():
         counted = pc.value_counts(text.filter(missing)).to_pylist()
-        markers = dict(sorted((each["values"], each["counts"]) for each in counted))
+        found = sorted((each["values"], each["counts"]) for each in counted)
+        markers = {word: n for word, n in found if word not in (context.options.nulls or ())}
         text = blanked(text, missing)
     padded = pc.and_(pc.greater_equal(text, "00"), pc.less(text, "1"))
     if pc.any(padded).as_py():

@@ -114,7 +114,7 @@ def _refuse_foreign_options(options: ReadOptions, format: str) -> None:
     for option, formats in _ONLY_FOR.items():
         if getattr(options, option) is not None and format not in formats:
             raise InputError(
-                f"`{option}` is for {' and '.join(formats)} files, not for this {format}. Remove it."
+                f"`{option}` is for {' and '.join(formats)} files, not this {format}. Remove it."
             )
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 from fitgate.errors import InputError
 from fitgate.files.frames import is_unnamed_index
 from fitgate.files.inference import TextReader, is_text
-from fitgate.files.names import respelt
+from fitgate.files.names import distinct, respelt
 from fitgate.files.read_options import ReadOptions
 from fitgate.files.source import Expected, Source
 from fitgate.files.sources import file_hash, usable_type
@@ -47,7 +48,7 @@ class _Part:
         self.rows: int = file.metadata.num_rows
         self.types = {
             name: _TEXT if is_text(usable_type(stored)) else stored
-            for name, stored in zip(respelt(schema.names, ()), schema.types, strict=True)
+            for name, stored in zip(distinct(schema.names), schema.types, strict=True)
             if not is_unnamed_index(name)
         } | dict.fromkeys(self._ranges, pa.int64())
 
@@ -175,12 +176,13 @@ class Parquet(Source):
             for folder in folders
         ]
         headers = list(dict.fromkeys(name for each in keys for name in each if name not in stored))
+        unmet = replace(expected, names=expected.names - stored)
         cells = {
             name: pa.chunked_array(
                 [[None if each.get(key) == _NULL_PARTITION else each.get(key) for each in keys]],
                 pa.string(),
             )
-            for key, name in zip(headers, respelt(headers, expected.names - stored), strict=True)
+            for key, name in zip(headers, respelt(headers, unmet), strict=True)
         }
         exact = options.model_copy(update={"trim": False})
         return TextReader(exact, expected, lambda at: f"the folder {folders[at]}").read(cells)

@@ -44,9 +44,9 @@ class ReadOptions(Options):
     format: Format | None = None
     """The file's format, where its extension does not tell."""
     nulls: Names | None = None
-    """Values that mean "no value" in every column. When given, `NA` in text is null only if listed."""
+    """Values that mean "no value" in every column. With it, `NA` in text is null if listed."""
     separator: Annotated[str, AfterValidator(_separator)] | None = None
-    """The character between a text file's values. Comma, semicolon, tab and `|` are found unasked."""
+    """The character between values. Comma, semicolon, tab and `|` are found unasked."""
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     """A text file's encoding. UTF-8, UTF-16 and Windows-1252 are found unasked."""
     decimal: Mark | None = None
@@ -54,14 +54,14 @@ class ReadOptions(Options):
     day_first: Flag | None = None
     """Whether `03/04/2024` is 3 April (true) or March 4 (false)."""
     date_format: DateFormat | dict[Label, DateFormat] | None = None
-    """A `strptime` pattern, or `excel`, `unix` or `unix_ms`; one for the table, or one per column."""
+    """A `strptime` pattern, or `excel`, `unix` or `unix_ms`, for the table or by column."""
     header_row: RowNumber | None = None
     """The row that holds the column names, counting from 1."""
     first_row: RowNumber | None = None
     """The first row of data, where something such as a row of units follows the header."""
     footer_rows: Count | None = None
-    """How many last rows are totals or notes, and are left out. 0 says that the last row is data."""
+    """How many last rows to leave out as totals or notes. 0 says that the last row is data."""
     sheet: Label | None = None
     """The name of the workbook's sheet to read."""
     trim: Flag = True
-    """Whether labels in CSV, Excel and JSON lose surrounding spaces and get one Unicode spelling."""
+    """Whether labels in CSV, Excel and JSON lose outer spaces and get one Unicode spelling."""

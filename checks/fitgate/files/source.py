@@ -21,6 +21,8 @@ class Expected:
     """Kinds that follow from roles and other tables. They guide only formats without types."""
     time: str | None = None
     """The time column: dates, or plain numbers such as years. Stored text is parsed."""
+    underscored: frozenset[str] = frozenset()
+    """Those `names` known only from LightGBM, which writes `_` for a space. Headers keep theirs."""
 
 
 @dataclass(frozen=True)

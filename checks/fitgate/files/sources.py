@@ -84,7 +84,7 @@ class Typed(Source):
     def __init__(self, stored: Source, options: ReadOptions, expected: Expected) -> None:
         self._stored, self._options = stored, options
         self.format, self.rows = stored.format, stored.rows
-        names = respelt(stored.schema.names, expected.names)
+        names = respelt(stored.schema.names, expected)
         check_date_columns(options, names)
         self._headers = dict(zip(names, stored.schema.names, strict=True))
         types = dict(zip(names, map(usable_type, stored.schema.types), strict=True))
