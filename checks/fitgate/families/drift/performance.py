@@ -1,0 +1,111 @@
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from fitgate.check import MODEL_PRESETS, OnTables, Output, Sized, Tested, in_presets
+from fitgate.errors import NotGiven, Undefined
+from fitgate.inputs import Inputs
+from fitgate.measurement import Limits, Measurement, Severity
+from fitgate.metrics import (
+    Metric,
+    MetricName,
+    MetricOptions,
+    Scored,
+    difference,
+    estimate,
+    groups,
+    headline,
+)
+from fitgate.options import Label, Number
+from fitgate.periods import natural_period, period_grouping, periods_of
+from fitgate.phrasing import number, plural
+from fitgate.tables import Table
+
+
+class DriftPerformance(OnTables, MetricOptions, Sized, Tested):
+    """Finds a period in which the model does worse than it did before.
+
+    The metric in each period is held against the metric on all earlier periods together, so that a
+    slow decay adds up. It warns when the period is over 10% worse, beyond chance. It reads the test
+    table alone, since errors on training rows are too small to be a yardstick.
+    """
+
+    key = "drift.performance"
+    remedy = (
+        "Retrain on more recent rows, or give the model a feature for time. `drift.features` with "
+        "the same `by` shows what moved in that period."
+    )
+    presets = in_presets(*MODEL_PRESETS)
+
+    severity: Severity = "warn"
+    metric: MetricName | None = None  # type: ignore[assignment]
+    """By default `rmse`, or for classes `roc_auc`, or `balanced_accuracy` without probabilities."""
+    by: Label | None = None
+    """`year`, `quarter`, `month`, or a column whose values are periods. By default the longest
+    period of which the table spans four."""
+    tolerance: Number = Field(default=0.1, ge=0)
+    """How much worse a period may be, as a share of the earlier value."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        name = self.by or natural_period(inputs, table)
+        by = period_grouping(inputs, table, name)
+        sizes = periods_of(table, by)
+        if sum(size >= self.min_rows for size in sizes.values()) < 2:
+            raise NotGiven(
+                f"needs two values of `{name}` with {plural(self.min_rows, 'row')} each in table "
+                f"'{table.name}'"
+            )
+        rows = self.scored(inputs, table)
+        metric = self.chosen_metric(headline(rows).name)
+        places = {next(iter(g.segment.values())): g.at for g in groups(inputs, table, name)}
+        earlier = np.zeros(rows.n, bool)
+        for label in sizes:
+            now, before = rows.take(places[label]), rows.take(np.flatnonzero(earlier))
+            yield self._period(inputs, metric, now, before, table.name, by.segment(label))
+            earlier[places[label]] = True
+        yield from self.weight_notes(inputs, table)
+
+    def _period(
+        self,
+        inputs: Inputs,
+        metric: Metric,
+        now: Scored,
+        before: Scored,
+        table: str,
+        segment: dict[str, str],
+    ) -> Measurement:
+        about = {"table": table, "segment": segment, "label": metric.label}
+        if now.n < max(2, self.min_rows):
+            return Measurement.skipped(metric.name, f"too few rows to judge ({now.n})", **about)
+        try:
+            about |= estimate(metric, now, inputs.seed).shown()
+        except Undefined as cause:
+            return Measurement.skipped(metric.name, cause, **about)
+        usual = self._usual(metric, before)
+        if usual is None:
+            return Measurement(metric.name, **about)  # type: ignore[arg-type]
+        worse = difference(metric, now, before, inputs.seed, paired=False, as_loss=True)
+        return Measurement(
+            metric.name,
+            limits=self._limits(metric, usual),
+            p_value=worse.p_above(0.0),
+            rule="chance",
+            detail=f"{now.n:,} rows, against {number(usual)} in {before.n:,} earlier rows",
+            evidence={"earlier": usual},
+            **about,  # type: ignore[arg-type]
+        )
+
+    def _usual(self, metric: Metric, before: Scored) -> float | None:
+        """The metric so far; None while there is too little to go by."""
+        try:
+            return metric.value(before) if before.n >= max(2, self.min_rows) else None
+        except Undefined:
+            return None
+
+    def _limits(self, metric: Metric, usual: float) -> Limits:
+        loss = metric.loss(usual)
+        allowed = loss + self.tolerance * abs(loss)
+        if metric.direction == "ideal":
+            return Limits(metric.ideal - allowed, metric.ideal + allowed)
+        return Limits(max=allowed) if metric.direction == "lower" else Limits(min=-allowed)
