@@ -8,6 +8,7 @@ from fitgate.cli.demo import demo
 from fitgate.cli.init import init
 from fitgate.cli.report import report
 from fitgate.cli.run import run
+from fitgate.cli.weights import weights
 
 app = typer.Typer(
     help="Pass or fail a candidate model. Exit codes: 0 pass, 1 fail, 2 could not be judged.",
@@ -21,6 +22,7 @@ app.command()(demo)
 app.command()(init)
 app.command()(compare)
 app.command()(report)
+app.command()(weights)
 app.command()(checks)
 app.command()(schema)
 

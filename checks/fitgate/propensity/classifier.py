@@ -1,4 +1,4 @@
-"""The classifier two-sample test: can a model tell, on rows it has not seen, which table is which?"""
+"""The classifier two-sample test: can a model tell which table an unseen row is from?"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

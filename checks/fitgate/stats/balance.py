@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
+from fitgate.stats.distances import different_share_p
+
 Floats = NDArray[np.float64]
 
 Z_95 = 1.959963984540054
@@ -62,21 +64,6 @@ def bernstein_bound(first: Group, second: Group, width: Floats) -> Floats:
         return 2 * np.exp(-(excess**2) / (2 * drawn * variance + 2 * width * excess / 3))
 
 
-def lower_share_p(hits: Any, size: Any, other_hits: Any, other_size: Any) -> Floats:
-    """Fisher's exact test that the first share is the lower."""
-    from scipy.stats import hypergeom
-
-    a, n, b, m = (np.rint(each).astype(np.int64) for each in (hits, size, other_hits, other_size))
-    return hypergeom.cdf(a, n + m, a + b, n)
-
-
-def exact_share_p(hits: Any, size: Any, other_hits: Any, other_size: Any) -> Floats:
-    """Fisher's exact test of two shares: twice the nearer tail."""
-    sides = np.array([hits, size, other_hits, other_size])
-    lower_first = np.where(hits * other_size <= other_hits * size, sides, sides[[2, 3, 0, 1]])
-    return np.minimum(1.0, 2 * lower_share_p(*lower_first))
-
-
 def permutation_p(values: Floats, first: Floats, second: Floats) -> float:
     """The two-sided permutation p-value of a difference in means, without permuting.
 
@@ -88,7 +75,8 @@ def permutation_p(values: Floats, first: Floats, second: Floats) -> float:
     if len(values) < 2:
         return 1.0
     if len(values) == 2:
-        return float(exact_share_p(first[0], first.sum(), second[0], second.sum()))
+        n, m = first.sum(), second.sum()
+        return different_share_p(first[0] / n, n, second[0] / m, m)
     rows = first + second
     centred = values - np.average(values, weights=rows)
     scaled = centred / np.sqrt(np.average(centred**2, weights=rows))
@@ -137,13 +125,14 @@ def median_p(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> flo
     """Mood's exact test, of values with their weights. Ties are counted each way in turn."""
     values, weights = (np.concatenate(parts) for parts in zip(first, second, strict=True))
     middle = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
-    n, m = (np.full(2, _kish(w)) for _, w in (first, second))
-    ours, theirs = (
-        np.array([w[x > middle].sum(), w[x >= middle].sum()]) / w.sum() for x, w in (first, second)
-    )
-    p_values = exact_share_p(ours * n, n, theirs * m, m)
-    tied = np.count_nonzero(values == middle) > 1
-    return float(min(1.0, 2 * p_values.min()) if tied else p_values[0])
+
+    def test(high: Any) -> float:
+        ours, theirs = ((w[high(x, middle)].sum() / w.sum(), _kish(w)) for x, w in (first, second))
+        return different_share_p(*ours, *theirs)
+
+    if np.count_nonzero(values == middle) == 1:
+        return test(np.greater)
+    return min(1.0, 2 * test(np.greater), 2 * test(np.greater_equal))
 
 
 def _kish(weights: Floats) -> float:

@@ -19,7 +19,6 @@ _STILL_MOVING = 0.01
 class LogitFit:
     """One entry per term, in the terms' own units. Aliased terms have NaN."""
 
-    intercept: float
     beta: Floats
     error: Floats
     deviation: Floats
@@ -57,7 +56,6 @@ def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> Lo
     separating[kept] = np.abs(step[1:]) * np.ptp(design[:, 1:], axis=0) > _STILL_MOVING
     deviance = 2 * (losses[0] - losses[1]) * mass.sum() / (mass @ mass)
     return LogitFit(
-        float(solution[0] - beta[kept] @ centre[kept]),
         beta,
         error,
         deviation,
@@ -105,8 +103,11 @@ def _maximise(
 
 
 def principal_components(terms: Floats, count: int) -> tuple[Floats, Floats]:
-    """Scores and loadings of the standardised terms' first components."""
-    deviation = terms.std(axis=0)
+    """Scores and loadings of the first components of the standardised terms.
+
+    Terms of 0 and 1 are only centred, or the rarest levels would lead.
+    """
+    deviation = np.where(np.isin(terms, (0, 1)).all(axis=0), 1.0, terms.std(axis=0))
     scaled = (terms - terms.mean(axis=0)) / np.where(deviation > 0, deviation, np.inf)
     variances, vectors = np.linalg.eigh(scaled.T @ scaled / len(scaled))
     loadings = vectors[:, variances > _ALIASED][:, ::-1][:, :count]

@@ -6,7 +6,7 @@ from fitgate.check import MODEL_PRESETS, LimitedByColumn, Output, Segmented, in_
 from fitgate.errors import NotGiven, Unjudgeable
 from fitgate.families.balance import wording
 from fitgate.families.balance.differences import by_level, levels_of
-from fitgate.families.balance.selection import outside, worth_listing
+from fitgate.families.balance.selection import Mask, outside, worth_listing
 from fitgate.families.balance.sides import OfFeatures, groupings_of
 from fitgate.inputs import Inputs
 from fitgate.kinds import LABELS
@@ -15,7 +15,8 @@ from fitgate.options import Number
 from fitgate.phrasing import number
 from fitgate.propensity.cohorts import Cohorts
 from fitgate.propensity.features import require_comparable
-from fitgate.stats.balance import lower_share_p
+from fitgate.stats.balance import Floats
+from fitgate.stats.distances import higher_share_p
 from fitgate.tables import Counts, Grouping, Table
 
 # With this many rows expected, none at all happens by chance less than once in 100.
@@ -82,13 +83,8 @@ class Coverage(OfFeatures, LimitedByColumn, Segmented):
         with np.errstate(divide="ignore", invalid="ignore"):
             coverage = shares[0] / shares[1]
         limits, expected = self.limits_for(column), shares[1] * both[0].n
-        hits, tested = shares * sizes, shares[1] > 0
-        if sides.linked and not sides.population.weight:
-            hits[1], sizes[1] = hits[1] - hits[0], sizes[1] - sizes[0]  # the unsold rows
-        p_values = lower_share_p(hits[0], sizes[0], hits[1], sizes[1])
-        too_many = outside(coverage, limits) & (coverage > 1)
-        p_values[too_many] = lower_share_p(hits[1], sizes[1], hits[0], sizes[0])[too_many]
-        beyond = outside(coverage, limits)
+        tested, beyond = shares[1] > 0, outside(coverage, limits)
+        p_values = _p_values(shares, sizes, sides, too_many=beyond & (coverage > 1))
         chosen, tests = worth_listing(-p_values, p_values, tested, beyond, self.alpha)
         unsampled = (rows[0] == 0) & (expected >= _ENOUGH_TO_EXPECT) & (by is not None)
         for at in np.union1d(chosen, np.flatnonzero(unsampled)).tolist():
@@ -109,6 +105,16 @@ class Coverage(OfFeatures, LimitedByColumn, Segmented):
                 ),
                 evidence={"expected": expected[at], "population_rows": int(rows[1, at])},
             )
+
+
+def _p_values(shares: Floats, sizes: Floats, sides: Cohorts, too_many: Mask) -> Floats:
+    """Fisher's exact test that a group is rarer in the sample or, where `too_many`, commoner."""
+    ours, theirs = (np.column_stack([shares[at], sizes[at]]) for at in (0, 1))
+    if sides.apart and not sides.population.weight:
+        hits, unsold = shares * sizes, sizes[1] - sizes[0]
+        theirs = np.column_stack([(hits[1] - hits[0]) / np.maximum(unsold, 1), unsold])
+    pairs = np.where(too_many[:, None], np.hstack([ours, theirs]), np.hstack([theirs, ours]))
+    return np.array([higher_share_p(*pair) for pair in pairs.tolist()])
 
 
 def _totals(table: Table, by: Grouping) -> Counts:

@@ -16,6 +16,7 @@ from fitgate.propensity.features import require_levels
 from fitgate.propensity.reweighted import Summarised
 from fitgate.stats import balance
 from fitgate.stats.balance import Floats, Group
+from fitgate.stats.distances import different_share_p
 from fitgate.tables import Counts
 
 Positions = NDArray[np.intp]
@@ -94,8 +95,8 @@ class Differences:
         """P-values that hold for skewed numbers and rare levels."""
         ours, theirs = self.sold.group, self.others.group
         if self.levels:
-            n, m = ours.size[chosen], theirs.size[chosen]
-            return balance.exact_share_p(ours.mean[chosen] * n, n, theirs.mean[chosen] * m, m)
+            cells = np.column_stack([ours.mean, ours.size, theirs.mean, theirs.size])[chosen]
+            return np.array([different_share_p(*cell) for cell in cells.tolist()])
         width = np.ptp([*self.sold.extremes, *self.others.extremes], axis=0)
         settled = (balance.bernstein_bound(ours, theirs, width) < _SETTLED) | (self.rough_p > 0.2)
         return np.array(
