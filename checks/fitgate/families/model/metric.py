@@ -37,7 +37,7 @@ class ModelMetric(OnTables, MetricOptions, Limited, Segmented):
 
     Limits apply to the whole table, and to each group of `by`, which may also be `target_decile`,
     `target_quintile` or `target_quartile`. Without `by`, the suite's segments are reported but not
-    judged. Presets report the usual metrics without limits, since only you know what is good enough.
+    judged. Presets report the usual metrics without limits, as only you know what is good enough.
     """
 
     key = "model.metric"

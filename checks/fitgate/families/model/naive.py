@@ -33,7 +33,7 @@ GAINS = (
 
 
 def against_chance(rows: Scored, gain: float) -> tuple[Metric, Estimate, float]:
-    """The headline metric, its estimate, and the value that is `gain` of the way from chance to 1."""
+    """The headline metric, its estimate, and the value `gain` of the way from chance to 1."""
     metric = headline(rows)
     found = estimate(metric, rows)
     chance = (

@@ -1,0 +1,28 @@
+import numpy as np
+from pydantic import Field
+
+from fitgate.families.model.probing import Probes, named_columns
+from fitgate.inputs import Inputs
+from fitgate.options import Names
+from fitgate.stats.confidence import Floats
+from fitgate.tables import Table
+
+
+class ModelInvariant(Probes):
+    """Finds rows whose prediction moves when a feature that must not matter is changed.
+
+    Each sampled row is predicted again at several values of the feature, all else unchanged. A
+    column that the model does not read passes; other features may still stand in for it.
+    """
+
+    key = "model.invariant"
+    remedy = "Refit without the feature."
+
+    columns: Names = Field(min_length=1)
+    """The features that must not matter, by name or glob."""
+
+    def probed(self, inputs: Inputs, table: Table) -> list[str]:
+        return named_columns(table, self.columns)
+
+    def moves(self, inputs: Inputs, column: str, answers: Floats) -> Floats:
+        return np.ptp(answers, axis=0).max(axis=1)

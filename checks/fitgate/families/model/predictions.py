@@ -1,0 +1,220 @@
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from fitgate.check import OnTables, Output, in_presets
+from fitgate.errors import InputError, NotGiven
+from fitgate.families.model.profiles import Profile
+from fitgate.inputs import Inputs
+from fitgate.measurement import Limits, Measurement, Note
+from fitgate.metrics.probabilities import ROUNDING, invalid_rows
+from fitgate.models.predictions import Predictions
+from fitgate.options import Count, Number
+from fitgate.phrasing import number, plural
+from fitgate.tables import Table
+
+_TABLES = ("test", "population")
+_LARGEST = sys.float_info.max
+_POPULATION_LATITUDE = 3
+_CONSTANT = "Check that the model was fitted, and that its inputs reach it."
+_SCALE = (
+    "Undo the target's transform: give the model `inverse: exp` (or expm1, exp10), or store "
+    "predictions in the target's unit."
+)
+
+
+class ModelPredictions(OnTables):
+    """Finds predictions that cannot be right, whatever the truth.
+
+    They fail if any is null or infinite, if all are the same, if they are on another scale than
+    the target (a forgotten `exp`), or if probabilities are outside 0 to 1 or do not sum to 1. Under
+    `avm` an estimate of zero or less fails too. A classifier whose probabilities vary but that
+    always picks the same class only warns.
+    """
+
+    key = "model.predictions"
+    remedy = "Look at the inputs of those rows, and at how predictions are transformed and joined."
+    presets = in_presets("regression", "classification", table=_TABLES) + in_presets(
+        "avm", table=_TABLES, max_not_positive=0.0
+    )
+
+    max_not_positive: Number | None = Field(default=None, ge=0, le=1)
+    """The share of predictions that may be zero or less. By default any; under `avm`, none."""
+    factor: Number = Field(default=3.0, gt=1)
+    """How many times larger or smaller than the target the typical prediction may be; for a target
+    with negative values, how many standard deviations away. A table that has no target, such as a
+    population, may honestly differ, so it gets three times as much."""
+    sample: Count = Field(default=20_000, ge=1)
+    """How many rows of the population a model is asked about. Stored predictions are all read."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        columns = inputs.stored_columns()
+        if not columns and "model" not in inputs.models:
+            raise NotGiven("needs a `model`, or stored predictions as `prediction` under `columns`")
+        if absent := [column for column in columns if column not in table.schema]:
+            raise (InputError if table.name == "test" else NotGiven)(
+                f"table '{table.name}' has no column '{absent[0]}', which holds the predictions"
+            )
+        if not table.rows:
+            raise InputError(f"table '{table.name}' has no rows. Check its file and its `where`.")
+        part = table
+        needs_rows = not columns or len(inputs.roles.probability_columns) > 1
+        if needs_rows and table.name == "population" and table.rows > self.sample:
+            part = table.sample(self.sample)
+            what = "Sums of probabilities were checked on" if columns else "The model predicted"
+            yield Note(f"{what} {part.rows:,} of the population's {table.rows:,} rows.")
+        if inputs.task == "regression":
+            found = self._of_numbers(inputs, table, part)
+        else:
+            found = _of_stored(inputs, table, part) if columns else _of_classifier(inputs, part)
+        yield from (replace(each, table=table.name) for each in found)
+
+    def _of_numbers(self, inputs: Inputs, table: Table, part: Table) -> Iterator[Measurement]:
+        column = next(iter(inputs.stored_columns()), None)
+        if column:
+            said = _stored_numbers(table, column)
+        else:
+            said = Profile.of_values(inputs.predictions(part).values, inputs.weights(part))
+        found = [_counted("null_or_infinite", said.unusable, said.rows, "are null or infinite")]
+        if said.usable:
+            found += [*_varies(said), *self._scale(inputs, table, said), *self._sign(said)]
+        return (replace(each, column=column) for each in found)
+
+    def _sign(self, said: Profile) -> Iterator[Measurement]:
+        if self.max_not_positive is not None:
+            count = said.count_between(-_LARGEST, 0) if said.minimum <= 0 else 0
+            yield Measurement(
+                "not_positive",
+                count / said.rows,
+                Limits(max=self.max_not_positive),
+                n=said.rows,
+                unit="share",
+                label="the share of predictions that are not positive,",
+                detail=f"{count:,} of {said.rows:,} rows; the lowest is {number(said.minimum)}",
+                remedy="Fit the log of the target, or put a floor under the predictions.",
+            )
+
+    def _scale(self, inputs: Inputs, table: Table, said: Profile) -> Iterator[Measurement]:
+        known = _with_targets(inputs, table)
+        if known is None:
+            yield Measurement.skipped("scale", "needs a `target` to judge the scale of predictions")
+            return
+        target = _stored_numbers(known, inputs.role("target"))
+        factor = self.factor * (1 if known is table else _POPULATION_LATITUDE)
+        typical, usual = said.median(), target.median()
+        detail = f"median prediction {number(typical)}, median {known.name} target {number(usual)}"
+        # A model may aim at the mean or at the median, so anything between them is on scale.
+        (low, high), (least, most) = sorted([usual, target.mean]), sorted([typical, said.mean])
+        if target.minimum >= 0 and high > 0:
+            value = least / high if least > high else most / low if most < low > 0 else 1.0
+            limits, label = Limits(1 / factor, factor), "predictions over the target's scale"
+        elif target.deviation > 0:
+            value = (max(0.0, least - high) - max(0.0, low - most)) / target.deviation
+            limits, label = Limits(-factor, factor), "predictions' distance from the target in SDs"
+        else:
+            return
+        yield Measurement(
+            "scale", value, limits, n=said.rows, label=label, detail=detail, remedy=_SCALE
+        )
+
+
+def _with_targets(inputs: Inputs, table: Table) -> Table | None:
+    """A population's target, where it has one, is mostly null or a stand-in."""
+    column = inputs.roles.target
+    own = [] if table.name == "population" else [table]
+    for each in [*own, *(inputs.tables.get(name) for name in ("test", "train"))]:
+        if each and column and column in each.schema and each.moments(column).n:
+            return each
+    return None
+
+
+def _stored_numbers(table: Table, column: str) -> Profile:
+    if table.kind(column) != "number":
+        raise InputError(
+            f"{table.name}.{column} should hold numbers, but its kind is {table.kind(column)}. "
+            "Name another column, or declare it under `types`."
+        )
+    return Profile.of_column(table, column)
+
+
+def _of_stored(inputs: Inputs, table: Table, part: Table) -> Iterator[Measurement]:
+    chances = inputs.roles.probability_columns
+    profiles = {column: _stored_numbers(table, column) for column in chances}
+    for column, said in profiles.items():
+        outside = said.usable - said.count_between(-ROUNDING, 1 + ROUNDING)
+        for each in (
+            _counted("null_or_infinite", said.unusable, said.rows, "are null or infinite"),
+            _counted("invalid_probability", outside, said.rows, "are outside 0 to 1"),
+        ):
+            yield replace(each, column=column)
+    if profiles:
+        yield from _varies(max(profiles.values(), key=lambda said: said.maximum - said.minimum))
+    if len(chances) > 1:
+        yield _valid(inputs.predictions(part))
+    if column := inputs.roles.prediction:
+        nulls, picked = table.moments(column).nulls, len(table.counts(column).values)
+        yield replace(_counted("null_or_infinite", nulls, table.rows, "are null"), column=column)
+        yield from _picks(picked, table.rows - nulls, bool(chances))
+
+
+def _of_classifier(inputs: Inputs, part: Table) -> Iterator[Measurement]:
+    said = inputs.predictions(part)
+    unusable = said.values < 0
+    if said.probabilities is not None:
+        unusable |= ~np.isfinite(said.probabilities).all(axis=1)
+        widest = np.argmax(np.ptp(said.probabilities, axis=0))
+        yield from _varies(Profile.of_values(said.probabilities[:, widest], None))
+        yield _valid(said)
+    yield _counted("null_or_infinite", int(unusable.sum()), part.rows, "are null or infinite")
+    yield from _picks(len(np.unique(said.values)), part.rows, said.probabilities is not None)
+
+
+def _valid(said: Predictions) -> Measurement:
+    assert said.probabilities is not None
+    count, what = int(invalid_rows(said.probabilities).sum()), "are not probabilities that sum to 1"
+    return _counted("invalid_probability", count, len(said.values), what)
+
+
+def _counted(statistic: str, count: int, rows: int, what: str) -> Measurement:
+    return Measurement(
+        statistic,
+        count,
+        Limits(max=0),
+        n=rows,
+        status="fail" if count else "pass",
+        unit="count",
+        detail=f"{count:,} of {plural(rows, 'prediction')} {what}",
+    )
+
+
+def _varies(said: Profile) -> Iterator[Measurement]:
+    if said.usable > 1:
+        constant = np.isclose(said.minimum, said.maximum, rtol=1e-13, atol=0)
+        span = f"predictions run from {number(said.minimum)} to {number(said.maximum)}"
+        yield Measurement(
+            "constant",
+            said.maximum - said.minimum,
+            n=said.usable,
+            status="fail" if constant else "pass",
+            detail=f"all {said.usable:,} predictions are {number(said.minimum)}"
+            if constant
+            else span,
+            remedy=_CONSTANT,
+        )
+
+
+def _picks(classes: int, rows: int, has_probabilities: bool) -> Iterator[Measurement]:
+    if rows > 1:
+        yield Measurement(
+            "classes_predicted",
+            classes,
+            Limits(min=2),
+            n=rows,
+            severity="warn" if has_probabilities else None,
+            unit="count",
+            label="the number of classes ever predicted,",
+            remedy="Move the cut-off, or weight the classes." if has_probabilities else _CONSTANT,
+        )

@@ -1,0 +1,72 @@
+"""Predictions in summary: of every stored row, or of what a model says about some rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitgate.stats.confidence import Floats
+from fitgate.stats.ratios import quantile_rows
+from fitgate.tables import RowTest, Table
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One column of numbers. The figures after the counts describe its finite values."""
+
+    rows: int
+    unusable: int
+    minimum: float
+    maximum: float
+    mean: float
+    deviation: float
+    median: Callable[[], float]
+    count_between: Callable[[float, float], int]
+    """Of values above the first number and at most the second."""
+
+    @property
+    def usable(self) -> int:
+        return self.rows - self.unusable
+
+    @classmethod
+    def of_column(cls, table: Table, column: str) -> Self:
+        found = table.moments(column)
+
+        def median() -> float:
+            counts = table.counts(column)
+            return _median(counts.values, counts.weights)
+
+        def count_between(low: float, high: float) -> int:
+            if low < found.minimum and found.maximum <= high and not found.infinite:
+                return found.n
+            return table.where([RowTest(column, above=low, max=high)]).rows
+
+        figures = found.minimum, found.maximum, found.mean, found.variance**0.5
+        return cls(found.rows, found.nulls + found.infinite, *figures, median, count_between)
+
+    @classmethod
+    def of_values(cls, values: Floats, weights: Floats | None) -> Self:
+        weights = np.ones(len(values)) if weights is None else weights
+        order = np.lexsort((weights, values))
+        order = order[np.isfinite(values[order])]
+        finite, weights = values[order], weights[order]
+        figures = (np.nan,) * 4
+        if weights.any():
+            mean = np.average(finite, weights=weights)
+            with np.errstate(over="ignore"):
+                deviation = np.average(np.square(finite - mean), weights=weights) ** 0.5
+            figures = finite[0], finite[-1], mean, deviation
+        return cls(
+            len(values),
+            len(values) - len(finite),
+            *figures,
+            lambda: _median(finite, weights),
+            lambda low, high: int(np.count_nonzero((finite > low) & (finite <= high))),
+        )
+
+
+def _median(ascending: NDArray[Any], weights: NDArray[Any]) -> float:
+    finite = np.isfinite(ascending)
+    return float(quantile_rows(ascending[finite], np.cumsum(weights[finite])[None, :], 0.5)[0])

@@ -1,0 +1,116 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from fitgate.check import (
+    MODEL_PRESETS,
+    Limited,
+    OnColumns,
+    OnTables,
+    Output,
+    Sized,
+    Tested,
+    in_presets,
+)
+from fitgate.errors import NotGiven
+from fitgate.families.model import scales, slices
+from fitgate.inputs import Inputs
+from fitgate.measurement import Measurement, Note, Severity
+from fitgate.metrics import METRICS, Scored, difference, scored
+from fitgate.options import Count, Number
+from fitgate.phrasing import number
+from fitgate.stats.confidence import Floats
+from fitgate.tables import Table
+
+_SLICES = 3
+
+
+class ModelSegments(OnTables, OnColumns, Limited, Tested, Sized):
+    """Finds a slice that nobody named where the model does far worse than elsewhere.
+
+    Half of the rows are searched for up to three slices, each described by one or two features.
+    The other half judges them, so luck in the search is not reported. A slice is flagged when its
+    error is over `max` times that of the other rows, and above theirs beyond chance. The error is
+    the MAE (of logs for a skewed positive target, since dear things have larger errors), or the
+    share misclassified.
+    """
+
+    key = "model.segments"
+    remedy = (
+        "Look at those rows for bad data, a missing feature or too few like them in train. Hold "
+        "the model to a limit there with model.metric and `by`."
+    )
+    presets = in_presets(*MODEL_PRESETS)
+
+    severity: Severity = "warn"
+    max: Number | None = Field(default=2.0, ge=1)
+    """The largest ratio allowed of a slice's error to that of the other rows."""
+    sample: Count = Field(default=20_000, ge=100)
+    """At most this many rows are used."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        scored(inputs, table)  # refuses a missing target or prediction in any row
+        part = table.sample(self.sample)
+        half, fewest = part.rows // 2, max(self.min_rows, 2)
+        if half < 2 * fewest:
+            raise NotGiven(f"needs {4 * fewest} rows to find a slice and confirm it")
+        losses, name = _losses(scored(inputs, part))
+        weights = inputs.weights(part)
+        weights = np.ones(part.rows) if weights is None else weights
+        search = slices.Search(self._features(inputs, part), losses[:half], weights[:half], fewest)
+        unseen = Scored(np.zeros(part.rows - half), losses[half:], weights[half:])
+        found = [
+            _judged(cuts, unseen, inside, name)
+            for cuts in search.worst(_SLICES)
+            if _both_sides(inside := slices.mask_of(cuts)[half:], weights[half:], fewest // 2)
+        ]
+        for each in found:
+            yield replace(each, table=table.name, limits=self.limits())
+        if not found:
+            text = "no slice has larger errors than the other rows"
+            yield Measurement("error_ratio", table=table.name, status="pass", detail=text)
+        if part.rows < table.rows:
+            yield Note(f"{part.rows:,} of the {table.rows:,} rows of '{table.name}' were used.")
+
+    def _features(self, inputs: Inputs, part: Table) -> list[slices.Feature]:
+        usable = [
+            column
+            for column in self.chosen(inputs, part)
+            if part.kind(column) != "other" and column not in part.unreadable
+        ]
+        if not usable:
+            raise NotGiven("has no columns to slice by; give `features` or `columns`")
+        frame = part.fetch(usable)
+        return [slices.binned(column, frame[column], part.kind(column)) for column in usable]
+
+
+def _losses(rows: Scored) -> tuple[Floats, str]:
+    if rows.classes:
+        return (rows.actual != rows.predicted).astype(float), "misclassification"
+    name = "mae"
+    if scales.is_skewed_positive(rows):
+        rows, name = scales.logged(rows, rows.actual.min()), "mae of logs"
+    return np.abs(rows.predicted - rows.actual), name
+
+
+def _both_sides(inside: slices.Mask, weights: Floats, fewest: int) -> bool:
+    return min(np.count_nonzero(weights[side]) for side in (inside, ~inside)) >= max(2, fewest)
+
+
+def _judged(cuts: slices.Slice, unseen: Scored, inside: slices.Mask, name: str) -> Measurement:
+    mean_loss, here, elsewhere = METRICS["mae"], unseen.take(inside), unseen.take(~inside)
+    own, other = mean_loss.value(here), mean_loss.value(elsewhere)
+    return Measurement(
+        "error_ratio",
+        own / other if other else np.inf if own else 1.0,
+        column=cuts[0].feature.name,
+        segment=slices.described(cuts),
+        n=here.n,
+        p_value=difference(mean_loss, here, elsewhere, paired=False).p_above(0),
+        rule="chance",
+        label="error over that of the other rows",
+        detail=f"{name} {number(own)} against {number(other)}, on {here.n:,} confirming rows",
+        evidence={"metric": name, "slice": own, "rest": other},
+    )
