@@ -20,7 +20,7 @@ from fitgate.stats.trimming import Trim
 
 Interval = tuple[float, float]
 
-RESAMPLED = tuple(name for name in STATISTICS if name != "prb")
+RESAMPLED = tuple(name for name in STATISTICS if name not in ("median_ratio", "prb"))
 
 _BLOCK_CELLS = 40_000  # a block's few arrays stay in a core's own cache
 _TASK_RESAMPLES = 50
@@ -42,9 +42,9 @@ class Study:
         if name == "prb":
             return prb_interval(self.kept)
         if name == "median_ratio":
-            low, high = np.quantile(self.resampled[name], [0.025, 0.975])
-            return float(low), float(high)
-        reach = float(special.stdtrit(self._freedom(name), 0.975)) * self.error(name)
+            return median_interval(self.kept, self.sales)
+        freedom = max(1.0, effective_size(self._pull(name)) - 1)
+        reach = float(special.stdtrit(freedom, 0.975)) * self.error(name)
         value = self.value(name)
         if name == "cod":
             return value * math.exp(-reach), value * math.exp(reach)
@@ -67,14 +67,15 @@ class Study:
         excess = value - limit
         if name == "cod" and value > 0 and limit > 0:
             excess = math.log(value / limit)
-        return t_tail(excess if above else -excess, self.error(name), self._freedom(name))
+        # Satterthwaite's degrees of freedom: the far tail turns on how unsure the error itself is.
+        freedom = self._prb.robust_freedom
+        if name != "prb":
+            freedom = max(1.0, effective_size(self._pull(name) ** 2) - 1)
+        return t_tail(excess if above else -excess, self.error(name), freedom)
 
-    def _freedom(self, name: str) -> float:
-        """A few dear homes can carry a sum of prices, which is then as unsure as a small sample."""
-        if name == "prb":
-            return self._prb.robust_freedom
-        by_price = 1 if name == "cod" else self.kept.price
-        return max(1.0, effective_size(self.kept.weights * by_price) - 1)
+    def _pull(self, name: str) -> Floats:
+        """Each sale's say. A few dear homes can carry a sum of prices, like a small sample."""
+        return self.kept.weights * (1 if name == "cod" else self.kept.price)
 
     @cached_property
     def _prb(self) -> "_Slope":
@@ -159,9 +160,10 @@ def prb_interval(sales: Sales) -> Interval:
     return sales.statistic("prb") - float(reach), sales.statistic("prb") + float(reach)
 
 
-def median_interval(sales: Sales) -> Interval:
-    """A 95% interval of the median ratio from the ranks alone."""
-    reach = 0.98 / math.sqrt(effective_size(sales.weights))
+def median_interval(sales: Sales, untrimmed: Sales | None = None) -> Interval:
+    """A 95% interval of the median ratio from the ranks alone. Trimming makes it no surer."""
+    drawn = (untrimmed or sales).weights
+    reach = 0.98 * math.sqrt(np.sum(drawn**2)) / sales.weights.sum()
     reached = np.cumsum(sales.weights) / sales.weights.sum()
     low, high = sales.ratio.take(np.searchsorted(reached, [0.5 - reach, 0.5 + reach]), mode="clip")
     return float(low), float(high)

@@ -4,7 +4,9 @@ A whole-number weight counts a sale that many times, and only the weights' propo
 resample is one more weighting, so the sales are sorted once for all of them.
 """
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +67,17 @@ class PriceOrder:
         self.stop = np.searchsorted(self.price, self.price, "right")
 
 
+def _once(work: Callable[[Any], Any]) -> Any:
+    """`cached_property` without its lock, which in Python 3.11 all instances and threads share."""
+
+    def get(self: "Weightings") -> Any:
+        if work.__name__ not in self.known:
+            self.known[work.__name__] = work(self)
+        return self.known[work.__name__]
+
+    return property(get)
+
+
 class Weightings:
     """Each row of `weights` weights the sales, in their order. A statistic has a value per row."""
 
@@ -72,32 +85,33 @@ class Weightings:
         self._sales, self._weights = sales, weights
         self._cumulative = np.cumsum(weights, axis=1) if cumulative is None else cumulative
         self._total = self._cumulative[:, -1]
+        self.known: dict[str, Any] = {}
 
     def statistic(self, name: str) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             return getattr(self, name)
 
-    @cached_property
+    @_once
     def median_ratio(self) -> Floats:
         return quantile_rows(self._sales.ratio, self._cumulative, 0.5)
 
-    @cached_property
+    @_once
     def weighted_mean_ratio(self) -> Floats:
         estimates, prices = self._sums
         return estimates / prices
 
-    @cached_property
+    @_once
     def cod(self) -> Floats:
         # Each step between two ratios is crossed by all the weight on its side of the median.
         beyond = self._total[:, None] - self._cumulative
         np.minimum(beyond, self._cumulative, out=beyond)
         return 100 * _dot(beyond, self._sales.steps) / self._total / self.median_ratio
 
-    @cached_property
+    @_once
     def prd(self) -> Floats:
         return _dot(self._weights, self._sales.ratio) / self._total / self.weighted_mean_ratio
 
-    @cached_property
+    @_once
     def prb(self) -> Floats:
         value, bias = prb_axes(self._sales, self.median_ratio[:, None])
         value -= (_dot(self._weights, value) / self._total)[:, None]
@@ -105,21 +119,21 @@ class Weightings:
         spread = _dot(weighted, value)
         return np.where(spread > _ROUNDING**2 * self._total, _dot(weighted, bias) / spread, np.nan)
 
-    @cached_property
+    @_once
     def mki(self) -> Floats:
         of_estimates, of_prices = self._ginis
         return np.where(of_prices > _ROUNDING, of_estimates / of_prices, np.nan)
 
-    @cached_property
+    @_once
     def ki(self) -> Floats:
         of_estimates, of_prices = self._ginis
         return of_estimates - of_prices
 
-    @cached_property
+    @_once
     def _sums(self) -> tuple[Floats, Floats]:
         return _dot(self._weights, self._sales.estimate), _dot(self._weights, self._sales.price)
 
-    @cached_property
+    @_once
     def _ginis(self) -> tuple[Floats, Floats]:
         """Of estimates and of prices, both ranked by price, where ties share their mean rank."""
         by_price = self._sales.by_price

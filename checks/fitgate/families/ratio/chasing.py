@@ -114,8 +114,8 @@ class RatioChasing(OnTables, Limited, Segmented, Tested):
         parts = [sales.whole.part(side) for side in (seconds < cut, seconds >= cut)]
         if min(map(len, parts)) < max(2, self.min_rows):
             raise InputError(
-                f"{plural(len(parts[0]), 'sale')} before {date} and {len(parts[1]):,} since are too "
-                f"few to compare (min_rows is {self.min_rows}). Give sales from both sides of "
+                f"{plural(len(parts[0]), 'sale')} before {date} and {len(parts[1]):,} since are "
+                f"too few to compare (min_rows is {self.min_rows}). Give sales from both sides of "
                 "`valuation_date`."
             )
         return parts

@@ -19,7 +19,7 @@ _RANGES = ("median_ratio", "cod", "prd", "prb", "mki")
 _RULES: dict[str, Rule] = {
     "point": "point",
     "inside": "interval_inside",
-    "outside": "interval_outside",
+    "overlap": "interval_outside",
 }
 
 
@@ -60,8 +60,8 @@ class RatioStudy(OnTables, Segmented, Tested):
     """The share that `quantile` cuts from each end. Ratios on the cut stay."""
     trim_fence: Number = Field(default=1.5, gt=0)
     """How many interquartile ranges beyond the quartiles `iqr` keeps."""
-    interval: Literal["point", "inside", "outside"] = "point"
-    """`inside` asks that the whole interval be in range; `outside` fails only if none of it is."""
+    interval: Literal["point", "inside", "overlap"] = "point"
+    """What must be in range: the value, its whole interval (`inside`), or any of it (`overlap`)."""
     resamples: Count = Field(default=1000, ge=100, le=100_000)
     """Bootstrap resamples behind each interval."""
 

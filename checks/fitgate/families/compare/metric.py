@@ -1,0 +1,98 @@
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from fitgate.check import MODEL_PRESETS, Output, in_presets
+from fitgate.errors import Undefined
+from fitgate.families.compare.base import AgainstBaseline
+from fitgate.families.compare.paired import Contrast
+from fitgate.inputs import Inputs
+from fitgate.measurement import Limits, Measurement
+from fitgate.options import Number
+from fitgate.phrasing import number
+from fitgate.tables import Table
+
+
+class CompareMetric(AgainstBaseline):
+    """Finds a candidate that is clearly worse than its baseline, on the same rows.
+
+    The value is the candidate's metric less the baseline's, or for a metric with an ideal value,
+    such as PRD, the change in distance from it. Its paired 95% interval tells better, worse or no
+    clear difference. It fails when the whole interval is worse than the tolerance. With `by`, a
+    segment fails when it is worse than the tolerance and the difference is beyond chance.
+    """
+
+    key = "compare.metric"
+    remedy = (
+        "Keep the baseline, or find what changed: `fitgate compare` shows the other metrics and "
+        "the segments where the two differ."
+    )
+    presets = in_presets(*MODEL_PRESETS)
+    identity = ("metric", "by")
+
+    tolerance: Number | None = Field(default=None, ge=0)
+    """How much worse is allowed, in the metric's own unit. It replaces `relative_tolerance`."""
+    relative_tolerance: Number = Field(default=0.01, ge=0)
+    """The same as a share of the size of the baseline's value: 0.01 is 1%."""
+    require: Literal["not_worse", "better"] = "not_worse"
+    """`better` fails unless the whole table's interval is on the better side of no difference."""
+
+    @model_validator(mode="after")
+    def _one_tolerance(self) -> Self:
+        if self.tolerance is not None and self.gave("relative_tolerance"):
+            raise ValueError("give `tolerance` or `relative_tolerance`, not both")
+        tolerant = self.gave("tolerance", "relative_tolerance")
+        if self.require == "better" and tolerant and not self.by:
+            raise ValueError("`require: better` allows nothing worse, so remove the tolerance")
+        return self
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        pair, metric = self.pair(inputs, table)
+        self.require_rows(len(pair.rows()))
+        found = pair.contrast(metric, pair.rows(), inputs.seed)
+        whole = self._better(found) if self.require == "better" else self._not_worse(found)
+        yield replace(whole, table=table.name)
+        yield from self.each_segment(inputs, table, self.by or (), self._segment)
+        yield from pair.notes()
+
+    def _not_worse(self, found: Contrast) -> Measurement:
+        return _measured(found, self._allowed(found))
+
+    def _segment(self, found: Contrast) -> Measurement:
+        return replace(self._not_worse(found), rule="chance", p_value=found.p_value)
+
+    def _better(self, found: Contrast) -> Measurement:
+        measured = replace(_measured(found, 0.0), rule="interval_inside")
+        if found.outcome == "better":
+            return measured
+        # Limits are inclusive, so they alone would let a copy of the baseline through.
+        detail = (
+            f"{found.label} {number(measured.value)} is not clearly better (95% interval "
+            f"{number(measured.low)} to {number(measured.high)}; {found.detail})"
+        )
+        return replace(measured, status="fail", detail=detail)
+
+    def _allowed(self, found: Contrast) -> float:
+        if self.tolerance is not None:
+            return self.tolerance
+        if not found.scale and self.gave("relative_tolerance") and self.relative_tolerance:
+            raise Undefined(
+                f"the baseline's {found.metric.name} is {number(found.other)}, which leaves nothing "
+                "to be relative to. Give `tolerance` in place of `relative_tolerance`."
+            )
+        return self.relative_tolerance * found.scale
+
+
+def _measured(found: Contrast, allowed: float) -> Measurement:
+    return Measurement(
+        found.metric.name,
+        limits=Limits(max=allowed) if found.sign > 0 else Limits(min=0.0 - allowed),
+        n=found.loss.n,
+        rule="interval_outside",
+        label=found.label,
+        detail=found.detail,
+        evidence=found.evidence,
+        **found.difference,
+    )

@@ -1,0 +1,104 @@
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from fitgate.check import MODEL_PRESETS, Output, in_presets
+from fitgate.errors import NotGiven
+from fitgate.families.compare import population as moves
+from fitgate.families.compare.base import AgainstBaseline
+from fitgate.families.compare.paired import Contrast
+from fitgate.inputs import Inputs
+from fitgate.measurement import Limits, Measurement, Note, Severity
+from fitgate.options import Number
+from fitgate.phrasing import plural
+from fitgate.tables import Table
+
+SHARP = 0.2
+
+
+class CompareSwings(AgainstBaseline):
+    """Finds segments where the candidate and its baseline differ sharply, for better or worse.
+
+    In each segment it compares the two models' metric, which swings when it changes by more than
+    `max` and beyond chance. With a population it also compares their mean value there, overall and
+    by segment; for classes, the share that is predicted each class. Stored values are read in
+    full, and models predict a seeded sample of 20,000 rows.
+    """
+
+    key = "compare.swings"
+    remedy = (
+        "Find what changed for these segments, in their data or their features, before the values "
+        "go out. A total can hide it."
+    )
+    presets = in_presets(*MODEL_PRESETS)
+
+    severity: Severity = "warn"
+    """A swing may be an improvement."""
+    max: Number = Field(default=SHARP, ge=0)
+    """The largest change in a segment's metric, either way, as a share of the baseline's."""
+    max_value_change: Number = Field(default=0.1, ge=0)
+    """The largest change in the population's mean value, or in a class's share: 0.1 is 10%."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        pair, _ = self.pair(inputs, table)
+        columns = inputs.roles.segments if self.by is None else self.by
+        if not columns and "population" not in inputs.tables:
+            raise NotGiven("needs `segments` under `columns`, or `by`, or a 'population' table")
+        yield from self.each_segment(inputs, table, columns, self._swing)
+        yield from pair.notes()
+
+    def measure(self, inputs: Inputs) -> Iterator[Output]:
+        yield from super().measure(inputs)
+        if population := inputs.tables.get("population"):
+            yield from self.guarded(
+                "value_change", lambda: self._values(inputs, population), table=population.name
+            )
+
+    def _swing(self, found: Contrast) -> Measurement:
+        return Measurement(
+            found.metric.name,
+            limits=Limits(-self.max * found.scale, self.max * found.scale),
+            p_value=found.p_value,
+            rule="chance",
+            label=found.label,
+            detail=found.detail,
+            evidence=found.evidence,
+            **found.difference,
+        )
+
+    def _values(self, inputs: Inputs, population: Table) -> Iterator[Output]:
+        columns = inputs.roles.segments if self.by is None else self.by
+        groupings = [inputs.grouping(by, population) for by in columns if by in population.schema]
+        if moves.is_stored(inputs):
+            found = moves.stored_moves(inputs, population, groupings)
+        else:
+            for model in inputs.models.values():
+                if not set(model.features) <= population.schema.keys():
+                    raise NotGiven(f"needs the {model.name}'s inputs in the population")
+            rows = population.sample(moves.SAMPLE_ROWS)
+            found = moves.predicted_moves(inputs, rows, groupings, rows.rows < population.rows)
+            if rows.rows < population.rows:
+                yield Note(f"The population's values are compared on {rows.rows:,} seeded rows.")
+        for segment, move in found:
+            yield self._move(inputs, move, segment)
+
+    def _move(self, inputs: Inputs, move: moves.Move, segment: moves.Segment) -> Measurement:
+        reason = ""
+        if move.rows < max(1, self.min_rows):
+            reason = f"too few rows have both values ({move.rows}; min_rows is {self.min_rows})"
+        elif move.change is None:
+            reason = "the baseline's mean is too near 0 for a relative change"
+        return Measurement(
+            "value_change",
+            move.change,
+            Limits(-self.max_value_change, self.max_value_change),
+            table="population",
+            segment=segment,
+            n=move.rows,
+            p_value=None if reason else move.p_value,
+            rule="point" if move.p_value is None else "chance",
+            status="skip" if reason else None,
+            unit="share" if inputs.task == "regression" else "points",
+            label="change",
+            detail=reason or f"{move.detail} on {plural(move.rows, 'row')}",
+        )
