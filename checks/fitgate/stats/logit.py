@@ -97,7 +97,7 @@ def _maximise(
         while (after := loss(beta + length * step)) > current and length > 1e-9:
             length /= 2
         beta, gain, current = beta + length * step, current - after, after
-        if gain < 1e-5 and (gain < 1e-10 or np.abs(step).max() > _STILL_MOVING / 100):
+        if gain < 1e-10 or (gain < 1e-6 and np.abs(design @ step).max() > 0.5):
             break
     return beta, step, covariance, (start, current)
 
