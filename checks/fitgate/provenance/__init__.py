@@ -1,0 +1,1 @@
+"""Telling, from a fitted model alone, which rows each of its steps was fitted on."""

@@ -1,0 +1,88 @@
+"""Trees remember how many rows fell in each leaf. Sending train down them must give the same."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fitgate.provenance.conclusions import Conclusion, figures
+from fitgate.provenance.counters import Counter, by_count_alone, counted, fewer, too_many
+from fitgate.provenance.rows import Candidates, Rows
+
+_ROUNDING = 0.01
+"""Rounded inputs may move rows across a split: this many per root of each leaf's count are let go.
+Another split of the same rows moves ten to thirty times as many."""
+_BEYOND_CHANCE = 4.5
+
+
+@dataclass(frozen=True)
+class Trees:
+    """A few of a model's trees."""
+
+    counts: Sequence[Any]
+    """For each tree, the distinct rows that each leaf held in training."""
+    route: Callable[[Any], Sequence[Any]]
+    """For each tree, the leaf that each row falls in."""
+    counter: Counter | None
+    even_bags: bool = False
+    """Each tree had its own sample of rows, in which every row was as likely as any other."""
+
+    def replay(self, rows: Rows) -> list[Any]:
+        leaves = zip(self.route(rows.x()), self.counts, strict=True)
+        return [np.bincount(leaf, minlength=len(counts)) for leaf, counts in leaves]
+
+
+def by_leaves(trees: Trees, given: Candidates) -> Conclusion:
+    counter = trees.counter
+    if surplus := too_many(counter, given):
+        return surplus
+    if obstacle := given.obstacle():
+        return by_count_alone(counter, given, obstacle)
+    train = trees.replay(given.train)
+    if not _can_fill(trees, train):
+        return _overfull(trees, train, given)
+    if counter is None:
+        return by_count_alone(None, given, "its trees were grown on uneven samples")
+    if not counter.agrees(given.train.count()):
+        if counter.agrees(given.test.count()) and _can_fill(trees, trees.replay(given.test)):
+            reason = f"it counted {counter}, as test has, and test's rows fill its leaves"
+            return counted(counter, given, "saw_test", reason)
+        return fewer(counter, given)
+    if trees.even_bags and (pull := _pull(trees, train, trees.replay(given.test))) > _BEYOND_CHANCE:
+        reason = f"its leaves are fuller where test's rows fall, by {pull:.1f} standard errors"
+        return counted(counter, given, "unaccounted", reason)
+    leaves = sum(int(np.count_nonzero(counts)) for counts in trees.counts)
+    reason = f"it counted {counter}, and train's rows account for all {leaves:,} leaves replayed"
+    return counted(counter, given, "train", reason)
+
+
+def _can_fill(trees: Trees, supply: Sequence[Any]) -> bool:
+    held = np.concatenate(trees.counts)
+    lacking = np.maximum(held - np.concatenate(supply), 0).sum()
+    return bool(lacking <= _ROUNDING * np.sqrt(held).sum())
+
+
+def _overfull(trees: Trees, train: Sequence[Any], given: Candidates) -> Conclusion:
+    test = trees.replay(given.test)
+    held, of_train, of_test = map(np.concatenate, (trees.counts, train, test))
+    at = int(np.argmax(held - of_train))
+    values = int(held[at]), int(of_train[at]), int(of_train[at] + of_test[at])
+    reason = (
+        f"{np.sum(held > of_train):,} of {np.count_nonzero(held):,} leaves replayed held more rows "
+        "than train sends there (one held {:,}; train gives {:,} and train plus test {:,})"
+    ).format(*values)
+    rows = trees.counter and trees.counter.rows
+    kind = "saw_test" if _can_fill(trees, test) else "unaccounted"
+    return Conclusion(kind, reason, figures("rows in a leaf", *values), rows)  # type: ignore[arg-type]
+
+
+def _pull(trees: Trees, train: Sequence[Any], test: Sequence[Any]) -> float:
+    """In standard errors, how far the samples lean towards test. From train they cannot know it."""
+    lean = variance = 0.0
+    for held, of_train, of_test in zip(trees.counts, train, test, strict=True):
+        share = held.sum() / of_train.sum()
+        crowding = (of_test - of_train * of_test.sum() / of_train.sum()) / (of_train + of_test + 1)
+        lean += np.sum((held - share * of_train) * crowding)
+        variance += share * (1 - share) * np.sum(of_train * crowding**2)
+    return float(lean / np.sqrt(variance)) if variance > 0 else 0.0

@@ -1,0 +1,153 @@
+"""Every fitted step inside a model, with the rows as they would have reached it."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitgate.models.introspection import inner
+from fitgate.provenance.copies import is_a, replay_obstacle, transformed, unfitted
+from fitgate.provenance.rows import Candidates, Rows
+
+_EXACT_SAMPLERS = ("RandomOverSampler", "RandomUnderSampler", "SMOTE", "NearMiss")
+_ROUGH_SAMPLER_SLACK = 0.05
+
+
+@dataclass(frozen=True)
+class Step:
+    path: str
+    estimator: Any
+    candidates: Candidates
+
+
+Walk = Generator[Step, None, Candidates]
+"""Yields the steps, and returns the candidates with whatever those steps put in the way."""
+
+
+def steps_of(estimator: Any, candidates: Candidates) -> Iterator[Step]:
+    for step in _walk(estimator, (), candidates):
+        yield step if step.path else replace(step, path="model")
+
+
+def _walk(estimator: Any, path: tuple[str, ...], given: Candidates) -> Walk:
+    own = getattr(estimator, "__dict__", {})
+    if estimator is None or isinstance(estimator, str):
+        return given
+    if is_a(estimator, "FrozenEstimator"):
+        after = yield from _walk(estimator.estimator, path, replace(given, frozen=True))
+        return replace(after, frozen=given.frozen)
+    if is_a(estimator, "TransformedTargetRegressor"):
+        return (yield from _target_transform(estimator, path, given))
+    if (wrapped := inner(estimator)) is not None:
+        return (yield from _walk(wrapped, path, given))
+    if "steps" in own:
+        return (yield from _pipeline(estimator, path, given))
+    if "transformers_" in own or "transformer_list" in own:
+        return (yield from _side_by_side(estimator, path, given))
+    if "calibrated_classifiers_" in own:
+        return (yield from _calibrated(estimator, path, given))
+    if "named_estimators_" in own:
+        return (yield from _committee(estimator, path, given))
+    yield Step("/".join(path), estimator, given)
+    if hasattr(estimator, "fit_resample"):
+        return _resampled(estimator, given)
+    return given.behind(lambda: replay_obstacle(estimator, given.train, given.seed, given.frozen))
+
+
+def _pipeline(pipeline: Any, path: tuple[str, ...], given: Candidates) -> Walk:
+    for name, step in pipeline.steps:
+        after = yield from _walk(step, (*path, name), given)
+        if hasattr(step, "fit_resample") or not hasattr(step, "transform"):
+            given = after
+        else:
+            given = replace(_through(step, given), obstacle=after.obstacle)
+    return given
+
+
+def _through(step: Any, given: Candidates) -> Candidates:
+    return given.each(lambda rows: rows.with_x(lambda before: transformed(step, before.x())))
+
+
+def _side_by_side(union: Any, path: tuple[str, ...], given: Candidates) -> Walk:
+    after = given
+    for name, step, *columns in getattr(union, "transformers_", None) or union.transformer_list:
+        if columns and np.size(columns[0]) == 0:
+            continue
+        if is_a(step, "FunctionTransformer") and step.func is None:
+            continue  # how a ColumnTransformer stores "passthrough"
+        branch = _narrowed(given, columns[0]) if columns else given
+        if columns and np.asarray(columns[0]).dtype == bool and not np.any(columns[0]):
+            continue
+        after = after.behind((yield from _walk(step, (*path, name), branch)).obstacle)
+    return after
+
+
+def _narrowed(given: Candidates, columns: Any) -> Candidates:
+    ends = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+    by_name = any(isinstance(each, str) for each in ends)
+
+    def select(rows: Rows) -> Any:
+        values = rows.x()
+        if isinstance(values, pd.DataFrame):
+            return values.loc[:, columns] if by_name else values.iloc[:, columns]
+        return values[:, columns]
+
+    return given.each(lambda rows: rows.with_x(select))
+
+
+def _target_transform(model: Any, path: tuple[str, ...], given: Candidates) -> Walk:
+    def column(rows: Rows) -> Any:
+        return np.reshape(rows.y(), (-1, 1))
+
+    def target(rows: Rows) -> Any:
+        return None if rows.y() is None else np.ravel(transformed(model.transformer_, column(rows)))
+
+    if model.transformer is not None:
+        of_target = given.each(lambda rows: rows.with_x(column))
+        of_target = replace(of_target, obstacle=lambda: None)
+        yield from _walk(model.transformer_, (*path, "transformer"), of_target)
+    changed = given.each(lambda rows: rows.with_y(target))
+    return (yield from _walk(model.regressor_, (*path, "regressor"), changed))
+
+
+def _calibrated(model: Any, path: tuple[str, ...], given: Candidates) -> Walk:
+    """Its folds are cut from one set of rows, so the first speaks for them all."""
+    folds = model.calibrated_classifiers_
+    share = 1 - 1 / len(folds) if len(folds) > 1 else 1.0
+    frozen = is_a(model.estimator, "FrozenEstimator")
+    within = given if frozen else replace(given, fold_share=given.fold_share * share)
+    yield from _walk(folds[0].estimator, (*path, "estimator"), within)
+    if frozen:
+        yield Step("/".join((*path, "calibration")), model, given)
+    return given
+
+
+def _committee(model: Any, path: tuple[str, ...], given: Candidates) -> Walk:
+    for name, member in model.named_estimators_.items():
+        yield from _walk(member, (*path, name), given)
+    stacked = given.behind(lambda: "it was fitted on cross-validated predictions")
+    yield from _walk(getattr(model, "final_estimator_", None), (*path, "final_estimator"), stacked)
+    return stacked
+
+
+def _resampled(sampler: Any, given: Candidates) -> Candidates:
+    """Which rows came out depends on their order, but how many does not."""
+
+    def recounted(rows: Rows) -> Rows:
+        def count() -> int:
+            return len(unfitted(sampler, given.seed).fit_resample(rows.x(), rows.y())[1])
+
+        return replace(rows, count=cache(count))
+
+    name = type(sampler).__name__
+    return replace(
+        given.behind(lambda: f"it follows {name}, whose rows cannot be drawn again"),
+        train=recounted(given.train),
+        test=recounted(given.test),
+        both=recounted(given.both),
+        population=None,
+        slack=given.slack if is_a(sampler, *_EXACT_SAMPLERS) else _ROUGH_SAMPLER_SLACK,
+    )
