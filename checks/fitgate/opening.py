@@ -1,6 +1,6 @@
 """From what a suite says to opened inputs, with every problem found before any check runs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from fitgate.data import Setup
@@ -15,6 +15,9 @@ from fitgate.roles import Roles
 from fitgate.tables.base import Reading
 from fitgate.tables.engines import Engine
 from fitgate.tables.opening import Opened, open_tables
+from fitgate.tables.spec import TableSpec
+
+Opener = Callable[[Mapping[str, TableSpec], Expected, Reading, Engine], Mapping[str, Opened]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,9 @@ class OpenedInputs:
         return tables + [model.record for model in self.inputs.models.values()]
 
 
-def open_inputs(setup: Setup, engine: Engine = "local", named: Iterable[str] = ()) -> OpenedInputs:
+def open_inputs(
+    setup: Setup, engine: Engine = "local", named: Iterable[str] = (), opener: Opener = open_tables
+) -> OpenedInputs:
     """`named` holds further column names that the suite uses, to match headers to."""
     problems: list[str] = []
     models: dict[str, Model] = {}
@@ -38,7 +43,7 @@ def open_inputs(setup: Setup, engine: Engine = "local", named: Iterable[str] = (
             problems.append(f"{name}: {error}")
     try:
         expected = _expected(setup.columns, models.values(), named)
-        tables = open_tables(setup.data, expected, _reading(setup, models.get("model")), engine)
+        tables = opener(setup.data, expected, _reading(setup, models.get("model")), engine)
     except SuiteError as error:
         raise SuiteError([*error.problems, *problems]) from None
     available = {column for each in tables.values() for column in each.table.schema}

@@ -14,7 +14,7 @@ from fitgate.errors import NotGiven, SuiteError, Unjudgeable, describe, suggest
 from fitgate.inputs import Inputs, matching
 from fitgate.judge import ALPHA, Policy, judge
 from fitgate.measurement import Measurement, Note
-from fitgate.opening import open_inputs
+from fitgate.opening import OpenedInputs, open_inputs
 from fitgate.phrasing import plural
 from fitgate.records import Exhibit, Finding, Report, Result, Status, Verdict, worst
 from fitgate.suite.entries import Entry
@@ -87,13 +87,14 @@ def run_suite(
     strict: bool = False,
     engine: Engine = "local",
     progress: Progress | None = None,
+    opened: OpenedInputs | None = None,
 ) -> Report:
     started, clock = _now(), time.perf_counter()
     announce = progress or (lambda *_: None)
     results: list[Result] = []
     announce("reading the inputs", 0, len(suite.entries))
     try:
-        opened = open_inputs(suite.setup, engine, suite.column_names)
+        opened = opened or open_inputs(suite.setup, engine, suite.column_names)
         for entry in suite.entries:
             announce(entry.name, len(results), len(suite.entries))
             results.append(run_check(entry, opened.inputs, strict))
