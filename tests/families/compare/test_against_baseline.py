@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score, roc_auc_score
-from support import finding, homes, judge
 
 import fitgate
+from support import finding, homes, judge
 
 
 def rows(new=10, old=10, n=1200, seed=0):
@@ -23,8 +23,11 @@ def check(key, frame, options=None, **roles):
 
 @pytest.mark.parametrize(
     ("new", "outcome", "plain", "demanding"),
-    [(7, "better", "pass", "pass"), (10, "no clear difference", "pass", "fail")]
-    + [(13, "worse", "fail", "fail")],
+    [
+        (7, "better", "pass", "pass"),
+        (10, "no clear difference", "pass", "fail"),
+        (13, "worse", "fail", "fail"),
+    ],
 )
 @pytest.mark.parametrize("metric", [None, "r2"])
 def test_three_outcomes(metric, new, outcome, plain, demanding):

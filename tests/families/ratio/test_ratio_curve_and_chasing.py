@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+
 from support import finding, judge, shared
 
 
@@ -106,8 +107,11 @@ def test_albemarle_cod_rises_after_the_valuation_date():
 
 @pytest.mark.parametrize(
     ("date", "time", "status"),
-    [("2024-01-01", "sold_on", "pass"), ("2030-01-01", "sold_on", "error")]
-    + [("2024-01-01", None, "error")],
+    [
+        ("2024-01-01", "sold_on", "pass"),
+        ("2030-01-01", "sold_on", "error"),
+        ("2024-01-01", None, "error"),
+    ],
 )
 def test_a_valuation_date_needs_sales_on_both_sides(date, time, status):
     assert check("ratio.chasing", sales(), {"valuation_date": date}, time=time).status == status

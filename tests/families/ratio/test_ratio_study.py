@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from support import finding, judge, shared
 
 import fitgate
+from support import finding, judge, shared
 
 NAMES = ("median_ratio", "cod", "prd", "prb", "mki", "ki")
 
@@ -111,8 +111,13 @@ def test_a_range_changes_only_the_ends_it_gives():
 
 @pytest.mark.parametrize(
     ("interval", "top", "status"),
-    [("point", 0.1, "pass"), ("inside", 0.1, "fail"), ("point", -0.1, "fail")]
-    + [("overlap", -0.1, "pass"), ("overlap", -2, "fail")],
+    [
+        ("point", 0.1, "pass"),
+        ("inside", 0.1, "fail"),
+        ("point", -0.1, "fail"),
+        ("overlap", -0.1, "pass"),
+        ("overlap", -2, "fail"),
+    ],
 )
 def test_the_interval_option(interval, top, status):
     cod = finding(study(county()), statistic="cod").value

@@ -79,8 +79,8 @@ class CompareMetric(AgainstBaseline):
             return self.tolerance
         if not found.scale and self.gave("relative_tolerance") and self.relative_tolerance:
             raise Undefined(
-                f"the baseline's {found.metric.name} is {number(found.other)}, which leaves nothing "
-                "to be relative to. Give `tolerance` in place of `relative_tolerance`."
+                f"the baseline's {found.metric.name} is {number(found.other)}, which leaves "
+                "nothing to be relative to. Give `tolerance` in place of `relative_tolerance`."
             )
         return self.relative_tolerance * found.scale
 

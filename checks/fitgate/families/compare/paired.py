@@ -108,7 +108,7 @@ class Pair:
     def notes(self) -> Iterator[Note]:
         if left_out := self.first.n - len(self.rows()):
             yield Note(
-                f"The baseline has no prediction for {left_out:,} of {plural(self.first.n, 'row')}, "
+                f"The baseline has no prediction for {left_out:,} of {self.first.n:,} rows, "
                 "which are left out for both models."
             )
 

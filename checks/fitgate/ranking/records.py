@@ -1,0 +1,74 @@
+"""What a comparison of candidates produces. These classes are the format of its JSON file."""
+
+import json
+
+from fitgate.families.compare.paired import Outcome
+from fitgate.records import EXIT_CODES, Figure, Input, Record, Verdict
+
+
+class Score(Record):
+    """A metric with its 95% interval."""
+
+    value: Figure = None
+    low: Figure = None
+    high: Figure = None
+
+
+class Difference(Score):
+    """A candidate less the leader; for a metric with an ideal value, in distance from it."""
+
+    metric: str
+    segment: dict[str, str] | None = None
+    candidate: Figure
+    leader: Figure
+    n: int
+    outcome: Outcome
+    """For a segment, adjusted for the number of segments."""
+
+
+class Standing(Record):
+    """One candidate. Without a `rank` it could not be scored, and `problems` says why."""
+
+    name: str
+    rank: int | None = None
+    verdict: Verdict
+    blocked_by: list[str] = []
+    """The messages of the checks that failed or could not be judged."""
+    warnings: int = 0
+    problems: list[str] = []
+    scores: dict[str, Score] = {}
+    train: Figure = None
+    """The ranking metric on train, if the candidate has predictions for it."""
+    gap: Figure = None
+    """The ranking metric on test less that on train."""
+    differences: list[Difference] = []
+    swings: list[Difference] = []
+    """The ranking metric in each segment, the largest relative difference first."""
+    trade: str | None = None
+    inputs: list[Input] = []
+
+
+class Comparison(Record):
+    format: str = "comparison 1"
+    verdict: Verdict
+    """`error` if a candidate could not be scored; else `pass` if any passes the gate."""
+    name: str | None = None
+    conclusion: str
+    leader: str | None = None
+    """The first by the ranking metric among those that pass the gate, or among all if none does."""
+    best: str | None = None
+    """The leader, if it passes the gate and is clearly better than every other that does."""
+    metrics: list[str] = []
+    """The first one ranks."""
+    rows: int | None = None
+    candidates: list[Standing]
+    notes: list[str] = []
+    versions: dict[str, str] = {}
+    seed: int = 0
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
