@@ -5,12 +5,13 @@ from pydantic import Field
 
 from fitgate import phrasing
 from fitgate.check import ALL_PRESETS, Compares, OnColumns, Output, Tested, in_presets
+from fitgate.families.leakage.twins import mix_differs, twins
 from fitgate.inputs import Inputs
 from fitgate.listing import naming_columns, some, such_as
 from fitgate.measurement import Limits, Measurement, Note
 from fitgate.options import Number
 from fitgate.row_keys import content_columns, numbers_rows, with_target
-from fitgate.stats.coincidence import recurrence_p
+from fitgate.stats.distances import higher_share_p
 from fitgate.tables import Table
 
 
@@ -20,9 +21,10 @@ class LeakageRows(Compares, OnColumns, Tested):
     Honest tables hold some equal rows, so the share of test rows found in train is held against
     the share of train's own rows that have a twin there. It fails when it is higher by over `max`
     and beyond chance; fewer are listed as a warning. Rows are matched again with their target,
-    which exposes copies among features that often coincide. Under `split: time` only that second
-    match can fail, since a home that sells again comes back with its features and a new price.
-    Every row is read, and counts once whatever its weight.
+    which exposes copies among features that often coincide. Only that second match can fail
+    under `split: time`, since a home that sells again comes back with its features and a new
+    price, or when train's classes were resampled. A split by time or group may shift how often
+    rows coincide, so twice train's rate is allowed. Every row is read, and counts once.
     """
 
     key = "leakage.rows"
@@ -53,7 +55,8 @@ class LeakageRows(Compares, OnColumns, Tested):
         if (copies.value, copies.limits) == (alike.value, alike.limits):
             yield alike
             return
-        yield replace(alike, severity="warn") if inputs.split == "time" else alike
+        explained = inputs.split == "time" or mix_differs(inputs, reference, current)
+        yield replace(alike, severity="warn") if explained else alike
         yield replace(copies, limits=Limits(max=copies.limits.max), rule="chance")
 
     def _recurrence(
@@ -66,24 +69,28 @@ class LeakageRows(Compares, OnColumns, Tested):
         matched_by: str,
     ) -> Measurement:
         found = current.overlap(reference, key, show=naming_columns(inputs, current, key))
-        own = reference.repeats(key)
-        usual = own.involved / own.rows
+        own = twins(inputs, reference, current, key)
+        share = found.matched / found.rows
+        # A train row is one more draw held against the rest of train, so in a random split the two
+        # shares estimate the same chance, whatever the sizes of the tables.
+        usual = own.share if inputs.split == "random" else own.among(2)
         return Measurement(
             statistic,
-            found.matched / found.rows,
+            share,
             Limits(max=min(1.0, usual + self.max), warn_max=0),
             table=current.name,
             n=found.rows,
-            p_value=recurrence_p(found.matched, found.rows, own.involved, own.rows),
+            p_value=higher_share_p(share, found.rows, own.share, own.rows),
             rule="chance_or_warn",
             unit="share",
             label="",
             detail=(
                 f"{found.matched:,} of {found.rows:,} rows have the {matched_by} of a row in "
-                f"{reference.name}{such_as(found.examples)}; {phrasing.number(usual, 'share')} of "
+                f"{reference.name}{such_as(found.examples)}; "
+                f"{phrasing.number(own.share, 'share')} of "
                 f"{reference.name}'s own rows coincide"
             ),
-            evidence={"rows": found.matched, "usual_share": usual, "examples": found.examples},
+            evidence={"rows": found.matched, "usual_share": own.share, "examples": found.examples},
         )
 
 

@@ -1,0 +1,124 @@
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from fitgate.check import MODEL_PRESETS, OnColumns, OnTables, Output, in_presets
+from fitgate.errors import Unjudgeable
+from fitgate.inputs import Inputs
+from fitgate.kinds import LABELS
+from fitgate.listing import some
+from fitgate.measurement import Limits, Measurement, Note, Severity
+from fitgate.options import Count, Number
+from fitgate.row_keys import comparable
+from fitgate.stats.dependence import exact_sums, pairwise_correlations
+from fitgate.stats.single_feature import ranks
+from fitgate.tables import Table
+
+Columns = Mapping[str, NDArray[np.float64]]
+
+_FEWEST_ROWS = 30
+# Two columns that are filled in the same handful of rows agree by luck.
+_FEWEST_UNUSUAL = 10
+
+
+class DataCollinearity(OnTables, OnColumns):
+    """Finds features that repeat one another.
+
+    These are pairs of numbers or dates with a rank correlation above `max` either way, pairs of
+    categories whose levels match one to one, and sets of three or more numbers in which one is an
+    exact sum of the others, as with a full set of dummy columns. Trees do not mind, but their
+    importances are split, and a linear model's coefficients are arbitrary. Rows count equally.
+    """
+
+    key = "data.collinearity"
+    remedy = "Keep one of each pair, and drop one column from each exact set."
+    presets = in_presets("audit", table="*") + in_presets(*MODEL_PRESETS, table="train")
+
+    severity: Severity = "warn"
+    """Whether a finding outside the limits rejects the candidate, or only warns."""
+    max: Number = Field(default=0.98, ge=0, le=1)
+    """The highest absolute rank correlation between two features."""
+    sample_rows: Count = Field(default=10_000, ge=100)
+    """The size of the seeded sample."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        sample, numbers, levels = table.sample(self.sample_rows), {}, {}
+        chosen = self.chosen(inputs, table)
+        readable = [c for c in chosen if comparable(c, table) and c not in table.unreadable]
+        for column, series in sample.fetch(readable).items():
+            if table.kind(str(column)) in LABELS:
+                levels[str(column)] = series.factorize()[0]
+            elif _varies(values := np.where(np.isfinite(series), series, np.nan)):
+                numbers[str(column)] = values
+        if sample.rows < _FEWEST_ROWS or max(len(numbers), len(levels)) < 2:
+            raise Unjudgeable(f"needs {_FEWEST_ROWS} rows, and two features of a kind that vary")
+        if sample.rows < table.rows:
+            yield Note(f"Read a seeded sample of {sample.rows:,} of {table.name}'s rows.")
+        if len(numbers) > 1:
+            yield from self._pairs(table, numbers)
+            yield from (self._exact(table, "exact_sum", each) for each in _sums(numbers))
+        if len(levels) > 1:
+            yield from self._same_levels(table, levels)
+
+    def _pairs(self, table: Table, numbers: Columns) -> Iterator[Measurement]:
+        """Each column against the closest of those before it, so that a pair is told once."""
+        names = list(numbers)
+        r, rows = pairwise_correlations(np.column_stack([ranks(numbers[each]) for each in names]))
+        strength = np.where(rows >= _FEWEST_ROWS, np.nan_to_num(np.abs(r)), 0).round(12)
+        for at in range(1, len(names)):
+            closest = int(strength[at, :at].argmax())
+            yield Measurement(
+                "correlation",
+                float(strength[at, closest]),
+                Limits(max=self.max),
+                table=table.name,
+                column=names[at],
+                n=int(rows[at, closest]),
+                label=f"rank correlation with {names[closest]}",
+                evidence={"columns": [names[closest], names[at]]},
+            )
+
+    def _same_levels(self, table: Table, levels: Columns) -> Iterator[Measurement]:
+        """Levels are numbered as they first appear, so a renamed copy has the same numbers."""
+        alike = defaultdict(list)
+        for column, codes in levels.items():
+            if 0 < codes.max() < len(codes) / 2 and _varies(codes.astype(float)):
+                alike[codes.tobytes()].append(column)
+        twins = [names for names in alike.values() if len(names) > 1]
+        yield from (self._exact(table, "same_levels", names) for names in twins)
+        if not twins:
+            detail = "no two categories match level for level"
+            yield Measurement("same_levels", table=table.name, status="pass", detail=detail)
+
+    def _exact(self, table: Table, statistic: str, columns: Sequence[str]) -> Measurement:
+        relation = {
+            "exact_sum": "is an exact linear function of",
+            "same_levels": "matches, level for level,",
+        }[statistic]
+        return Measurement(
+            statistic,
+            table=table.name,
+            column=columns[-1],
+            status="fail",
+            detail=f"{relation} {some(columns[:-1], 8)}",
+            evidence={"columns": list(columns)},
+        )
+
+
+def _varies(values: NDArray[np.float64]) -> bool:
+    known = values[~np.isnan(values)]
+    return len(known) > 0 and np.count_nonzero(known != np.median(known)) >= _FEWEST_UNUSUAL
+
+
+def _sums(numbers: Columns) -> Iterator[list[str]]:
+    filled = [name for name, values in numbers.items() if np.isnan(values).mean() <= 0.01]
+    complete = ~np.any([np.isnan(numbers[name]) for name in filled], axis=0)
+    names = [name for name in filled if _varies(numbers[name][complete])]
+    # With about as many columns as rows, any column is a sum of the others.
+    if len(names) > 2 and complete.sum() >= 2 * len(names):
+        for members in exact_sums(np.column_stack([numbers[name][complete] for name in names])):
+            if len(members) > 2:
+                yield [names[at] for at in members]

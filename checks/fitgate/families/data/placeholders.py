@@ -1,0 +1,153 @@
+import datetime as dt
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from pydantic import Field
+
+from fitgate.check import Output
+from fitgate.families.data.audited import PRESETS, ColumnAudit, finite, known_values, occurrences
+from fitgate.inputs import Inputs
+from fitgate.kinds import date_label, label_of, seconds_of
+from fitgate.listing import quoted, some
+from fitgate.options import Names, Number
+from fitgate.stats.oddities import sentinels, stray_zeros
+from fitgate.tables import Counts, Table
+
+Found = dict[str, int]
+
+# "None" and "Unknown" are left out: they are often real levels, as for a home with no garage.
+_WORDS = frozenset(
+    {"", "-", "--", ".", "?", "n/a", "n.a.", "#n/a", "na", "<na>", "nan", "nat", "null", "missing"}
+    | {"\\n", "#value!", "#div/0!", "#ref!", "-99", "-999", "-9999", "-99999"}
+)
+_EPOCHS = [(1, 1, 1), (1753, 1, 1), (1800, 1, 1), (1899, 12, 30), (1899, 12, 31), (1900, 1, 1)]
+_EPOCHS += [
+    (1901, 1, 1),
+    (1904, 1, 1),
+    (1970, 1, 1),
+    (2099, 12, 31),
+    (2999, 12, 31),
+    (9999, 12, 31),
+]
+_DAY = 86400
+_PLACEHOLDER_DAYS = [seconds_of(dt.date(*each)) // _DAY for each in _EPOCHS]
+_NUMBER = re.compile(r"\s*[-+]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+_LISTED = 20
+
+_KINDS = {
+    "placeholders": ("placeholders", None),
+    "zeros": (
+        "zeros among positive amounts",
+        "Where a zero means unknown, make it null; where it means none, waive the finding.",
+    ),
+    "words": (
+        "words among numbers or dates",
+        "Correct the words at their source, or list them under the table's `nulls`.",
+    ),
+    "spellings": ("levels spelt several ways", "Give each level one spelling."),
+}
+
+
+class DataPlaceholders(ColumnAudit):
+    """Finds values that stand in for a missing one, and levels that are spelt several ways.
+
+    These are codes such as -999 or 9999 apart from the other values; zeros, in up to a fifth of
+    the rows, among positive amounts that do not run down to zero; dates such as 1900-01-01; empty
+    text, "N/A" and the like; words in a column of numbers; and levels that differ only in case,
+    spaces, hyphens or underscores. Rows count equally.
+    """
+
+    key = "data.placeholders"
+    remedy = "Store missing values as nulls, so that no model takes the stand-in for a real value."
+    presets = PRESETS
+
+    max: Number = Field(default=0, ge=0, le=1)
+    """The share of rows that may hold them."""
+    values: Names = ()
+    """Further numbers, dates or words that stand for a missing value in your data."""
+
+    def measure_column(self, inputs: Inputs, table: Table, column: str) -> Iterator[Output]:
+        found = {kind: each for kind, each in self._search(table, column).items() if each}
+        for kind, values in (found or {"placeholders": {}}).items():
+            (label, remedy), rows = _KINDS[kind], sum(values.values())
+            listed = list(values.items())
+            if kind != "spellings":  # those stay beside one another
+                listed.sort(key=lambda each: (-each[1], each[0]))
+            named = some([f"{quoted(name)} in {count:,}" for name, count in listed], 4)
+            yield occurrences(
+                kind,
+                label,
+                rows,
+                table,
+                self.max,
+                f" ({named})" if rows and kind != "zeros" else "",
+                column=column,
+                remedy=remedy,
+                evidence={"values": dict(listed[:_LISTED])},
+            )
+
+    def _search(self, table: Table, column: str) -> Mapping[str, Found]:
+        words = dict(table.markers.get(column, {}))
+        if column in table.unreadable:
+            return {"words": words | dict(table.unreadable[column].words)}
+        if words and table.moments(column).nulls == table.rows:
+            return {"words": words}
+        counts = known_values(table, column)
+        if table.kind(column) == "number":
+            return {"words": words, **self._among_numbers(counts)}
+        if table.kind(column) == "date":
+            return {"words": words, "placeholders": self._among_dates(counts)}
+        return self._among_labels(counts, table.kind(column) == "text")
+
+    def _among_numbers(self, counts: Counts) -> Mapping[str, Found]:
+        values, sizes = finite(counts)
+        coded = sentinels(values, sizes)
+        for listed in filter(_NUMBER.fullmatch, self.values):
+            coded += (values == float(listed.replace(",", ""))).nonzero()[0].tolist()
+        placeholders = {label_of(values[at]): int(sizes[at]) for at in coded}
+        zeros = 0 if "0" in placeholders else stray_zeros(values, sizes)
+        return {"placeholders": placeholders, "zeros": {"0": zeros} if zeros else {}}
+
+    def _among_dates(self, counts: Counts) -> Found:
+        """An epoch counts only where it has more rows than the years on either side."""
+        values, sizes = finite(counts)
+        days, found = values // _DAY, {}
+        for day in _PLACEHOLDER_DAYS:
+            rows = int(sizes[days == day].sum())
+            near = sizes[abs(days - day) <= 366].sum() - rows
+            if rows > near:
+                found[date_label(day * _DAY)] = rows
+        if self.values:
+            listed = zip(map(date_label, values), sizes.tolist(), strict=True)
+            found |= {name: rows for name, rows in listed if name in self.values}
+        return found
+
+    def _among_labels(self, counts: Counts, free_text: bool) -> Mapping[str, Found]:
+        levels = dict(zip(counts.values.tolist(), counts.counts.tolist(), strict=True))
+        stand_ins = _WORDS | {each.casefold() for each in self.values}
+        placeholders = {k: n for k, n in levels.items() if k.strip().casefold() in stand_ins}
+        levels = {name: rows for name, rows in levels.items() if name not in placeholders}
+        if free_text:
+            return {"placeholders": placeholders}
+        return {
+            "placeholders": placeholders,
+            "words": _words_among_numbers(levels),
+            "spellings": _respellings(levels),
+        }
+
+
+def _words_among_numbers(levels: Found) -> Found:
+    words = {name: rows for name, rows in levels.items() if not _NUMBER.fullmatch(name)}
+    many_numbers = len(levels) - len(words) >= max(10, 2 * len(words))
+    return words if many_numbers and sum(words.values()) <= sum(levels.values()) / 5 else {}
+
+
+def _respellings(levels: Found) -> Found:
+    """Every spelling, with its rows, of the levels that have several."""
+    spellings = defaultdict(list)
+    for name in levels:
+        # A hyphen beside a digit or at an end is a sign or a grade, as in 1-12 or B-.
+        plain = re.sub(r"(?<=[^\W\d])-(?=[^\W\d])|_", " ", name.casefold())
+        spellings[" ".join(plain.split())].append(name)
+    return {name: levels[name] for names in spellings.values() if names[1:] for name in names}

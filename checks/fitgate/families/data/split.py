@@ -1,0 +1,66 @@
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from fitgate.check import ALL_PRESETS, Compares, Limited, Output, Tested, in_presets
+from fitgate.distributions import compare_counts
+from fitgate.errors import Unjudgeable
+from fitgate.inputs import Inputs
+from fitgate.measurement import Limits, Measurement, Severity
+from fitgate.options import Number
+from fitgate.row_keys import comparable
+from fitgate.tables import Table
+
+
+class DataSplit(Compares, Limited, Tested):
+    """Finds a test table that is too small or too large, or that did not keep the target's mix.
+
+    `min` and `max` limit test's share of all rows. The target's quantiles are compared by KS
+    distance and its classes by total variation distance, with weights, beyond chance.
+    """
+
+    key = "data.split"
+    remedy = "Hold out about a fifth of the rows, and stratify a random split by the target."
+    presets = in_presets(*ALL_PRESETS)
+
+    severity: Severity = "warn"
+    """Whether a finding outside the limits rejects the candidate, or only warns."""
+    min: Number | None = 0.1
+    """The smallest share of the rows that test may hold."""
+    max: Number | None = 0.4
+    """The largest share of the rows that test may hold."""
+    max_distance: Number = Field(default=0.05, ge=0, le=1)
+    """How far apart the target may be in the two tables."""
+
+    def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
+        rows = reference.rows + current.rows
+        yield Measurement(
+            "test_share",
+            current.rows / rows,
+            self.limits(),
+            table=current.name,
+            n=rows,
+            unit="share",
+            label="share of the rows",
+            detail=f"{current.rows:,} of {rows:,}",
+        )
+        if target := inputs.roles.target:
+            yield from self.guarded(
+                "target",
+                lambda: [self._target(inputs, reference, current, target)],
+                table=current.name,
+                column=target,
+            )
+
+    def _target(self, inputs: Inputs, reference: Table, current: Table, column: str) -> Measurement:
+        if not comparable(column, reference, current):
+            raise Unjudgeable("the target is absent from one table, or of another kind there")
+        return compare_counts(
+            reference.counts(column),
+            current.counts(column),
+            "category" if inputs.task == "classification" else "number",
+            Limits(max=self.max_distance),
+            against=reference.name,
+            table=current.name,
+            column=column,
+        )

@@ -1,0 +1,166 @@
+import datetime as dt
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from fitgate.check import OnTables, Output, Tested
+from fitgate.errors import InputError, Unjudgeable
+from fitgate.families.data.audited import PRESETS, finite, known_values
+from fitgate.inputs import Inputs
+from fitgate.kinds import date_label, seconds_of
+from fitgate.measurement import Limits, Measurement, Severity
+from fitgate.options import Count, Names, Number
+from fitgate.stats.volume import dip_p, expected_rows
+from fitgate.tables import Counts, Table
+
+Span = Literal["day", "week", "month", "quarter", "year"]
+
+_DAY = 86400
+_ROWS_IN_A_PERIOD = 30
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+
+
+@dataclass(frozen=True)
+class _Calendar:
+    """Numbers the periods, so that neighbours differ by one."""
+
+    span: Span
+    dated: bool
+
+    def periods(self, times: NDArray[np.float64]) -> NDArray[np.int64]:
+        if not self.dated:
+            return times.astype(np.int64)
+        days = (times // _DAY).astype(np.int64)
+        if self.span in _MONTHS:
+            months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+            return months // _MONTHS[self.span]
+        return days if self.span == "day" else (days + 3) // 7  # 1970 began on a Thursday
+
+    def label(self, period: int) -> str:
+        if not self.dated:
+            return str(period)
+        if self.span not in _MONTHS:
+            return date_label((period if self.span == "day" else period * 7 - 3) * _DAY)
+        year, month = divmod(period * _MONTHS[self.span] + 1970 * 12, 12)
+        within = {"year": "", "quarter": f"-Q{month // 3 + 1}", "month": f"-{month + 1:02}"}
+        return f"{year}{within[self.span]}"
+
+
+class DataVolume(OnTables, Tested):
+    """Finds a period with far fewer rows than its neighbours, and a latest date that is stale.
+
+    A period is held against the three before it and the three after, whichever have fewer rows,
+    overall and in each segment, and must fall short beyond chance. The first and last periods are
+    usually partial, and are not judged. Without a `time`, a table's only date column is used.
+    Rows count equally.
+    """
+
+    key = "data.volume"
+    remedy = "Check whether the rows of that period were loaded, or were lost in a filter or join."
+    presets = PRESETS
+
+    severity: Severity = "warn"
+    """Whether a finding outside the limits rejects the candidate, or only warns."""
+    min: Number = Field(default=0.3, ge=0, le=1)
+    """The fewest rows, as a share of the neighbours'. The default allows for a slow season."""
+    period: Span | None = None
+    """By default the shortest of month, quarter and year that usually has 30 rows."""
+    by: Names | None = None
+    """Columns whose groups are each judged too. By default the segments."""
+    max_age_days: Count | None = None
+    """How old the latest date may be. Unless this is set, its age is not judged."""
+    as_of: dt.date | None = None
+    """The day from which that age is counted. By default today."""
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        dates = [name for name, kind in table.schema.items() if kind == "date"]
+        unnamed = not inputs.roles.time and len(dates) == 1
+        column = dates[0] if unnamed else inputs.role("time", table)
+        counts = known_values(table, column)
+        if self.max_age_days is not None:
+            yield self._age(table, column)
+        calendar = self._calendar(table, column, counts)
+        yield from self._dips(table, column, calendar, counts, {})
+        segments = [each for each in inputs.roles.segments if each in table.schema]
+        for name in segments if self.by is None else self.by:
+            by = inputs.grouping(name, table)
+            for label, part in table.counts_by(column, by).items():
+                yield from self._dips(table, column, calendar, part, by.segment(label))
+
+    def _calendar(self, table: Table, column: str, counts: Counts) -> _Calendar:
+        if table.kind(column) != "date":
+            years = np.asarray(counts.values, float) if table.kind(column) == "number" else None
+            if years is None or np.any(years % 1) or years[0] < 1000 or years[-1] > 3000:
+                raise Unjudgeable(f"'{column}' holds neither dates nor years, so it has no periods")
+            return _Calendar("year", dated=False)
+        times, rows = finite(counts)
+        for span in (self.period,) if self.period else ("month", "quarter", "year"):
+            calendar = _Calendar(span, dated=True)
+            periods, positions = np.unique(calendar.periods(times), return_inverse=True)
+            # Dates that are rounded to a quarter or a year leave most months empty.
+            adjacent = len(periods) < 2 or np.median(np.diff(periods)) == 1
+            if adjacent and np.median(np.bincount(positions, rows)) >= _ROWS_IN_A_PERIOD:
+                break
+        return calendar
+
+    def _dips(
+        self,
+        table: Table,
+        column: str,
+        calendar: _Calendar,
+        counts: Counts,
+        segment: Mapping[str, str],
+    ) -> Iterator[Measurement]:
+        """A finding for each run of thin periods, or else for the thinnest period."""
+        times, sizes = finite(counts)
+        periods = calendar.periods(times)
+        rows = np.bincount(periods - periods[0], sizes) if len(periods) else np.empty(0)
+        expected = expected_rows(rows)
+        judged = np.flatnonzero(expected > 0).tolist()
+        about = {"table": table.name, "column": column}
+        if not judged:
+            reason = f"spans under three {calendar.span}s, too few to compare"
+            yield Measurement.skipped("volume", reason, segment=segment or None, **about)
+            return
+        shares = rows / expected
+        thin = [list(run) for low, run in groupby(judged, lambda at: shares[at] < self.min) if low]
+        for run in thin or [[int(np.nanargmin(shares))]]:
+            found, usual = rows[run].sum(), expected[run].sum()
+            ends = dict.fromkeys(calendar.label(int(periods[0] + at)) for at in (run[0], run[-1]))
+            yield Measurement(
+                "volume",
+                found / usual,
+                Limits(min=self.min),
+                table=table.name,
+                column=column,
+                segment={**segment, calendar.span: " to ".join(ends)},
+                n=int(found),
+                p_value=min(1.0, float(dip_p(rows[run], expected[run]).min()) * len(judged)),
+                rule="chance",
+                unit="share",
+                label="volume",
+                detail=f"{found:,.0f} rows, where its neighbours predict {usual:,.0f}",
+            )
+
+    def _age(self, table: Table, column: str) -> Measurement:
+        if table.kind(column) != "date":
+            raise InputError(f"`max_age_days` needs dates, and '{column}' holds none. Remove it.")
+        today = self.as_of or dt.date.today()
+        latest = table.moments(column).maximum
+        return Measurement(
+            "age_days",
+            seconds_of(today) // _DAY - latest // _DAY,
+            Limits(max=self.max_age_days),
+            table=table.name,
+            column=column,
+            n=table.rows,
+            unit="count",
+            label="age of the latest date in days",
+            detail=f"{date_label(latest)}, as of {today}",
+            remedy="Load the recent rows.",
+        )

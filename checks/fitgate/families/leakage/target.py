@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from fitgate.check import ALL_PRESETS, LimitedByColumn, Output, Range, in_presets
+from fitgate.errors import NotGiven
+from fitgate.families.leakage.proxies import Trial
+from fitgate.inputs import Inputs, matching
+from fitgate.measurement import Measurement, Note, above
+from fitgate.options import Count, Names, Number
+from fitgate.tables import Table
+
+
+class LeakageTarget(LimitedByColumn):
+    """Finds one feature that gives the target away, and a target among the model's inputs.
+
+    Each feature alone, and its null pattern, predicts the target in five folds, by the best of
+    its levels or ranges, a tree, a monotone fit and a line. The score is AUC, or R² of the target
+    or its ranks; a feature with nulls is also scored where it is filled. With more than two
+    classes the worst-separated of the ten commonest counts, since an honest feature may well mark
+    one class. A score whose 95% interval reaches below `max` only warns. Rows count equally.
+    """
+
+    key = "leakage.target"
+    remedy = (
+        "Check when the column gets its value. If that is with or after the target, remove it and "
+        "train again; if it is truly known beforehand, waive the finding."
+    )
+    presets = in_presets(*ALL_PRESETS)
+
+    max: Number | None = 0.98
+    """The highest AUC or R² that one feature may reach."""
+    warn: Range | None = Range(max=0.95)
+    """The score from which a feature warns."""
+    table: Names = ("train", "test")
+    """The tables that are read together. A suite's only table needs no naming."""
+    sample_rows: Count = Field(default=5000, ge=100)
+    """The size of the seeded sample, which grows if a class is rare."""
+
+    def measure(self, inputs: Inputs) -> Iterator[Output]:
+        target = inputs.role("target")
+        model = inputs.models.get("model")
+        if target in (model.features if model else inputs.roles.features or ()):
+            detail = "the target is among the model's inputs"
+            remedy = "Take the target out of the features, and train again."
+            yield Measurement(
+                "is_input", column=target, status="fail", detail=detail, remedy=remedy
+            )
+        table = self._labelled(inputs, target)
+        columns = [each for each in self.chosen(inputs, table) if each != target]
+        trial = Trial(inputs, table, columns, self.sample_rows)
+        if trial.sample.rows < table.rows:
+            yield Note(
+                f"Fitted on a seeded sample of {trial.sample.rows:,} of {table.rows:,} rows."
+            )
+        statistic = "auc" if trial.by_class else "r2"
+        yield from self.each_column(
+            statistic, columns, lambda column: [self._scored(trial, statistic, column)]
+        )
+
+    def _labelled(self, inputs: Inputs, target: str) -> Table:
+        only = len(inputs.tables) == 1 and not self.gave("table")
+        given = list(inputs.tables) if only else matching(inputs.tables, self.table)
+        if names := [name for name in given if target in inputs.tables[name].schema]:
+            return inputs.sample(names)
+        raise NotGiven(f"needs the target in {' or '.join(self.table)}; set `table`")
+
+    def _scored(self, trial: Trial, statistic: str, column: str) -> Measurement:
+        score, limits = trial.score(column), self.limits_for(column)
+        unsure = above(score.value, limits.max) and not above(score.low, limits.max)
+        where = " where it is filled" if score.rows < len(trial.target) else ""
+        return Measurement(
+            statistic,
+            score.value,
+            limits,
+            column=column,
+            n=score.rows,
+            low=score.low,
+            high=score.high,
+            severity="warn" if unsure else None,
+            label=f"held-out {'AUC' if trial.by_class else 'R²'}",
+            detail=f"predicts {trial.column} by {score.fit}; {score.rows:,} rows{where}",
+            evidence={"fit": score.fit},
+        )

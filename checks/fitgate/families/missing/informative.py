@@ -1,0 +1,159 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from fitgate.check import MODEL_PRESETS, OnColumns, OnTables, Output, Tested, in_presets
+from fitgate.errors import Unjudgeable
+from fitgate.inputs import Inputs
+from fitgate.kinds import LABELS, date_label
+from fitgate.listing import quoted
+from fitgate.measurement import Limits, Measurement, Note, Severity
+from fitgate.options import Count, Number
+from fitgate.phrasing import number
+from fitgate.row_keys import comparable
+from fitgate.stats.distances import different_share_p
+from fitgate.stats.null_patterns import Crossing, Link, Mask
+from fitgate.tables import Table
+
+_CUTS = [0.05, 0.25, 0.5, 0.75, 0.95]
+_COMMONEST_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class _Condition:
+    column: str
+    words: str
+    holds: Mask
+
+
+class MissingInformative(OnTables, OnColumns, Tested):
+    """Finds nulls that are not at random: they go with the target, another feature or being sold.
+
+    A column's nulls are held against the other columns' nulls, commonest levels and quantile cuts,
+    and the closest link is judged by its correlation (phi), beyond chance after allowing for every
+    link tried. When the sample is linked to a population, the share of nulls among its sold and
+    unsold rows is compared too. Rows count equally.
+    """
+
+    key = "missing.informative"
+    remedy = (
+        "Do not drop these rows or fill them with an average: keep the nulls, or add a column that "
+        "marks them. If they follow the target, check that they are known before it."
+    )
+    presets = in_presets("audit", table="*") + in_presets(*MODEL_PRESETS, table="train")
+
+    severity: Severity = "warn"
+    """Whether a finding outside the limits rejects the candidate, or only warns."""
+    max: Number = Field(default=0.15, ge=0, le=1)
+    """The highest correlation between being null and a condition on another column."""
+    max_sold_gap: Number = Field(default=0.05, ge=0, le=1)
+    """The most by which the share of nulls may differ between sold and unsold: 5 points."""
+    sample_rows: Count = Field(default=10_000, ge=100)
+    """The size of the seeded sample in which links between columns are sought."""
+
+    def measure(self, inputs: Inputs) -> Iterator[Output]:
+        yield from self.guarded("informative", lambda: OnTables.measure(self, inputs))
+        population, key = inputs.tables.get("population"), inputs.roles.link
+        if population and key in population.schema and inputs.tables.keys() & {"train", "test"}:
+            yield from self.guarded("with_sold", lambda: self._by_sale(inputs, population))
+
+    def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        sample, columns = table.sample(self.sample_rows), self.chosen(inputs, table)
+        target = inputs.roles.target
+        wanted = {*columns, *inputs.features_of(table), *filter(None, [target])}
+        usable = [c for c in sorted(wanted) if comparable(c, table) and c not in table.unreadable]
+        patterns = [c for c in columns if c in usable and 0 < sample.moments(c).nulls < sample.rows]
+        conditions = [each for c in usable for each in _conditions(sample, c)] if patterns else []
+        nulls = sample.fetch(patterns).isna().to_numpy(bool)
+        holds = np.array([each.holds for each in conditions], bool).reshape(-1, sample.rows)
+        crossing = Crossing(nulls, holds.T)
+
+        def links(column: str) -> Iterator[Measurement]:
+            if column not in patterns:
+                yield _without_pattern(table, column)
+                return
+            others = {
+                at: each.column for at, each in enumerate(conditions) if each.column != column
+            }
+            for statistic, on_target in (("with_target", True), ("with_feature", False)):
+                among = [at for at, name in others.items() if (name == target) == on_target]
+                if link := crossing.strongest(patterns.index(column), among):
+                    yield self._linked(table, column, statistic, link, conditions)
+
+        if patterns and sample.rows < table.rows:
+            yield Note(f"Read a seeded sample of {sample.rows:,} of {table.name}'s rows.")
+        yield from self.each_column("informative", columns, links, table=table.name)
+
+    def _linked(
+        self, table: Table, column: str, statistic: str, link: Link, among: Sequence[_Condition]
+    ) -> Measurement:
+        condition = among[link.condition]
+        inside, outside = link.inside, link.outside
+        return Measurement(
+            statistic,
+            link.phi,
+            Limits(max=self.max),
+            table=table.name,
+            column=column,
+            n=link.rows_in + link.rows_out,
+            p_value=link.p_value,
+            rule="chance",
+            label=f"correlation of its nulls with {condition.column}",
+            detail=(
+                f"null in {number(inside, 'share')} of the {link.rows_in:,} rows where "
+                f"{condition.column} is {condition.words}, and in {number(outside, 'share')} of "
+                "the rest"
+            ),
+            evidence={"other": condition.column, "inside": inside, "outside": outside},
+        )
+
+    def _by_sale(self, inputs: Inputs, population: Table) -> Iterator[Output]:
+        sample = inputs.sample()
+        sold, unsold = population.link(sample, inputs.role("entity", sample))
+        if not (sold.rows and unsold.rows):
+            raise Unjudgeable("the population does not hold both sold and unsold rows")
+
+        def gap(column: str) -> Iterator[Measurement]:
+            inside, outside = (each.moments(column).nulls / each.rows for each in (sold, unsold))
+            yield Measurement(
+                "with_sold",
+                inside - outside,
+                Limits(-self.max_sold_gap, self.max_sold_gap),
+                table=population.name,
+                column=column,
+                n=sold.rows,
+                p_value=different_share_p(inside, sold.rows, outside, unsold.rows),
+                rule="chance",
+                unit="points",
+                label="share of nulls, sold minus unsold,",
+                detail=f"{number(inside, 'share')} of sold, {number(outside, 'share')} of unsold",
+            )
+
+        columns = [each for each in self.chosen(inputs, population, sample) if each in sold.schema]
+        yield from self.each_column("with_sold", columns, gap, table=population.name)
+
+
+def _without_pattern(table: Table, column: str) -> Measurement:
+    nulls = table.moments(column).nulls
+    if nulls == table.rows:
+        raise Unjudgeable("null in every row")
+    if nulls:
+        raise Unjudgeable("its nulls or its values are too few, or of a kind that is not judged")
+    return Measurement(
+        "informative", table=table.name, column=column, status="pass", detail="no nulls"
+    )
+
+
+def _conditions(sample: Table, column: str) -> Iterator[_Condition]:
+    series = sample.fetch([column])[column]
+    yield _Condition(column, "null", series.isna().to_numpy())
+    if sample.kind(column) in LABELS:
+        codes = series.cat.codes.to_numpy()
+        for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_COMMONEST_LEVELS]:
+            yield _Condition(column, quoted(series.cat.categories[at]), codes == at)
+    elif np.isfinite(values := series.to_numpy()).any():
+        for cut in np.unique(np.quantile(values[np.isfinite(values)], _CUTS, method="lower")):
+            spelt = date_label(cut) if sample.kind(column) == "date" else quoted(cut)
+            yield _Condition(column, f"at most {spelt}", values <= cut)

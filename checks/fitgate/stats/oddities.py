@@ -1,0 +1,87 @@
+"""What stands apart in one numeric column, from its distinct values and their counts."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Sizes = NDArray[np.int64]
+
+_FEWEST_DISTINCT = 10
+_NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?|-?9{2,}[78]|-?[78]{4,}")
+_INTEGER_ENDS = {2.0**bits - 1 for bits in (15, 16, 31, 32, 63)} | {
+    -(2.0**bits) for bits in (15, 31, 63)
+}
+
+
+def quantiles(values: Floats, counts: Sizes, shares: list[float]) -> Floats:
+    """The lowest values at or below which these shares of the rows lie."""
+    cumulative = np.cumsum(counts)
+    return values[np.searchsorted(cumulative, np.array(shares) * cumulative[-1])]
+
+
+@dataclass(frozen=True)
+class Fences:
+    low: float
+    high: float
+
+
+def fences(values: Floats, counts: Sizes, reach: float) -> Fences | None:
+    """`reach` widths of the central 90% beyond it; None if there are too few distinct values.
+
+    A long right tail is natural in prices and areas, so there the log scale must agree.
+    """
+    usual = counts <= counts.sum() / 2  # a value that fills most rows says nothing of spread
+    values, counts = values[usual], counts[usual]
+    if len(values) < _FEWEST_DISTINCT:
+        return None
+    low, middle, high = quantiles(values, counts, [0.05, 0.5, 0.95])
+    floor, ceiling = low - reach * (high - low), high + reach * (high - low)
+    positive = values > 0
+    if low >= 0 and positive.any():
+        small, large = quantiles(values[positive], counts[positive], [0.05, 0.95])
+        ceiling = max(ceiling, large * (large / small) ** (reach / 2))
+        if high - middle > 1.5 * (middle - low) and large < 15 * small:
+            floor = max(floor, small / (large / small) ** reach)
+    return Fences(float(floor), float(ceiling))
+
+
+def sentinels(values: Floats, counts: Sizes) -> list[int]:
+    """Positions of codes such as -999 and 9999 that lie at an end, apart from the other values."""
+    ends = sorted({*range(len(values))[:3], *range(len(values))[-3:]})
+    coded = [at for at in ends if _looks_coded(values[at])]
+    rest, rest_counts = np.delete(values, coded), np.delete(counts, coded)
+    if not len(rest):
+        return [at for at in coded if abs(values[at]) >= 99]
+    found = []
+    for at in coded:
+        value, gap = values[at], max(rest[0] - values[at], values[at] - rest[-1])
+        only_negative = value < 0 <= rest[0] and (value != -1 or len(rest) >= _FEWEST_DISTINCT)
+        heaped = counts[at] >= 5 * max(1, np.median(rest_counts)) and abs(value) > 99
+        far = value != -1 and gap > rest[-1] - rest[0]
+        if gap > 0 and (only_negative or far or heaped):
+            found.append(at)
+    return found
+
+
+def _looks_coded(value: float) -> bool:
+    spelt = f"{value:.7g}" if value % 1 else f"{value:.0f}"
+    return value == -1 or value in _INTEGER_ENDS or bool(_NINES.fullmatch(spelt))
+
+
+def stray_zeros(values: Floats, counts: Sizes) -> int:
+    """Rows at zero in a column of positive amounts that do not run down to it."""
+    if len(values) < 2 * _FEWEST_DISTINCT or values[0] != 0 or counts[0] > 0.2 * counts.sum():
+        return 0
+    (median,) = quantiles(values[1:], counts[1:], [0.5])
+    is_a_count = values[1] <= 2 and median <= 100 and not np.any(values % 1)
+    near = counts[1:][values[1:] <= median / 20].sum()
+    return int(counts[0]) if not is_a_count and counts[0] >= 2 * near else 0
+
+
+def skewness(values: Floats, weights: Floats) -> float:
+    centred = values - np.average(values, weights=weights)
+    second, third = (np.average(centred**power, weights=weights) for power in (2, 3))
+    return float(third / second**1.5)

@@ -1,0 +1,30 @@
+"""Periods with fewer rows than their neighbours lead one to expect."""
+
+from statistics import median
+
+import numpy as np
+from numpy.typing import NDArray
+
+_NEIGHBOURS = 3
+
+
+def expected_rows(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The lower of the median of the three periods with rows before, and of the three after.
+
+    Taking the lower keeps growth and decline from looking like a dip. The first and last periods
+    are usually partial, and get NaN.
+    """
+    filled = np.flatnonzero(rows)
+    expected = np.full(len(rows), np.nan)
+    for at in range(filled[0] + 1, filled[-1]) if len(filled) else ():
+        before = filled[: np.searchsorted(filled, at)][-_NEIGHBOURS:]
+        after = filled[np.searchsorted(filled, at, "right") :][:_NEIGHBOURS]
+        expected[at] = min(median(rows[before].tolist()), median(rows[after].tolist()))
+    return expected
+
+
+def dip_p(rows: NDArray[np.float64], expected: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The chance of so few rows, if a period and one like its neighbours shared theirs evenly."""
+    from scipy.special import betainc
+
+    return betainc(expected, rows + 1, 0.5)
