@@ -130,7 +130,7 @@ def test_odd_column_names_are_only_names(small):
 
 def test_an_unknown_column_is_named_with_the_nearest(small):
     for ask in (small.moments, small.counts, lambda name: small.fetch([name])):
-        with pytest.raises(InputError, match="no column 'wird'. Did you mean 'word'"):
+        with pytest.raises(InputError, match=r"no column 'wird'\. Did you mean 'word'"):
             ask("wird")
 
 

@@ -1,0 +1,1 @@
+"""Tables on Spark. Only DataFrame calls and SQL run there, so executors need no Python packages."""

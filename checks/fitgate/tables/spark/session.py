@@ -1,0 +1,127 @@
+"""Finding or starting Spark, and turning its failures into messages."""
+
+import os
+import re
+import shlex
+import shutil
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from pathlib import Path
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException, PySparkRuntimeError
+from pyspark.sql import SparkSession
+
+from fitgate.errors import InputError
+from fitgate.parallel import thread_count
+
+_LOOPBACK = "127.0.0.1"
+_STARTING = threading.Lock()
+_FLAGS = {"--master": "spark.master", "--remote": "spark.remote"}
+_FLAGS |= {"--driver-memory": "spark.driver.memory"}
+_VARIABLES = {"MASTER": "spark.master", "SPARK_REMOTE": "spark.remote"}
+_VARIABLES |= {"SPARK_DRIVER_MEMORY": "spark.driver.memory"}
+
+
+def session() -> SparkSession:
+    """The active session, else the one that Spark's settings describe, else a local one."""
+    with _STARTING:
+        with suppress(PySparkRuntimeError):
+            return SparkSession.active()
+        # spark-submit has already applied its settings to the JVM that it started.
+        submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+        settings = {} if submitted else start_settings()
+        if not submitted and "spark.remote" not in settings:
+            _require_java()
+        if settings.get("spark.driver.bindAddress") == _LOOPBACK:
+            os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
+        try:
+            with warnings.catch_warnings():
+                # Rows travel as Arrow, so PySpark's support for pandas does not matter.
+                warnings.filterwarnings("ignore", ".*support pandas")
+                return SparkSession.builder.config(map=settings).getOrCreate()
+        except (PySparkException, Py4JError, ImportError, OSError) as error:
+            raise InputError(
+                f"Spark did not start: {cause_of(error)} Check its master or Connect address, "
+                "and that Java is version 17 or later."
+            ) from error
+
+
+def start_settings() -> dict[str, str]:
+    """A cluster is used as it is configured. Local mode is quiet and listens only on loopback."""
+    configured = _configured()
+    if "spark.remote" in configured:
+        return {"spark.remote": configured["spark.remote"]}
+    master = configured.get("spark.master", f"local[{thread_count()}]")
+    if not master.startswith("local"):
+        return {"spark.master": master}
+    local = {
+        "spark.app.name": "fitgate",
+        "spark.driver.host": _LOOPBACK,
+        "spark.driver.bindAddress": _LOOPBACK,
+        "spark.driver.memory": "2g",
+        "spark.log.level": "OFF",
+        "spark.sql.shuffle.partitions": str(2 * thread_count()),
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    return {key: value for key, value in local.items() if key not in configured} | {
+        "spark.master": master
+    }
+
+
+def _configured() -> dict[str, str]:
+    """What the user has set, wherever Spark looks, the strongest source last."""
+    found: dict[str, str] = {}
+    home = os.environ.get("SPARK_HOME")
+    folder = os.environ.get("SPARK_CONF_DIR") or (home and Path(home, "conf"))
+    if folder and (defaults := Path(folder, "spark-defaults.conf")).is_file():
+        found.update(re.findall(r"(?m)^[ \t]*(spark\.[\w.]+)[ \t=:]+(\S+)", defaults.read_text()))
+    found.update({key: os.environ[name] for name, key in _VARIABLES.items() if os.getenv(name)})
+    arguments = os.environ.get("PYSPARK_SUBMIT_ARGS", "")
+    words = shlex.split(re.sub(r"(--[\w-]+)=", r"\1 ", arguments))
+    for flag, value in pairwise(words):
+        if flag in _FLAGS:
+            found[_FLAGS[flag]] = value
+        elif flag in ("--conf", "-c"):
+            key, _, setting = value.partition("=")
+            found[key] = setting
+    return found
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=Path(home, "bin") if home else None):
+        where = f"JAVA_HOME ({home})" if home else "the PATH"
+        raise InputError(
+            f"Spark needs Java, and there is none in {where}. Install Java 17 or later, or set "
+            "SPARK_REMOTE to a Spark Connect address."
+        )
+
+
+def cause_of(error: BaseException) -> str:
+    """The lines of a failure that say what happened, without the JVM's stack or the query plan."""
+    try:
+        text = str(error)
+    except (Py4JError, OSError):  # the message lives in a JVM that has gone
+        text = type(error).__name__
+    lines = [line.strip(": ") for line in text.splitlines() if line.strip()] or [repr(error)]
+    first = lines[1] if lines[0].startswith("An error occurred") and lines[1:] else lines[0]
+    roots = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
+    said = [first, *(root for root in roots[-1:] if root not in first)]
+    return " ".join(line[:500].rstrip(".") + "." for line in said)
+
+
+@contextmanager
+def failures(subject: str) -> Iterator[None]:
+    """Whatever goes wrong between here and Spark becomes an `InputError` with its cause."""
+    try:
+        yield
+    except (PySparkException, Py4JError, ConnectionError, EOFError) as error:
+        raise InputError(
+            f"Spark failed on {subject}: {cause_of(error)} Check that the session is still "
+            "running and can read the table; its log has the details."
+        ) from error

@@ -1,0 +1,218 @@
+"""The table on Spark: the first question about one column is answered for all of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import pyarrow as pa
+
+from fitgate.errors import Unjudgeable
+from fitgate.kinds import LABELS
+from fitgate.tables.arrow import ArrowTable
+from fitgate.tables.base import Table
+from fitgate.tables.conditions import RowTest
+from fitgate.tables.spark import counts, drawing, limits, matching, moments, sql, stacking
+from fitgate.tables.spark.columns import SparkColumns
+from fitgate.tables.spark.fetching import Fetcher, refuse_past_limit
+from fitgate.tables.spark.session import failures
+from fitgate.tables.spark.transfer import Collected, upload
+from fitgate.tables.summaries import (
+    Changes,
+    Counts,
+    Grouping,
+    Moments,
+    Overlap,
+    Repeats,
+    Tolerance,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class SparkTable(SparkColumns):
+    def moments(self, column: str) -> Moments:
+        return self._moments(column, None)[0] if self.rows else self._empty().moments(column)
+
+    def moments_by(self, column: str, by: Grouping) -> Mapping[str, Moments]:
+        codes = self.group_codes(by)
+        found = self._moments(column, by)
+        return {name: found[code] for name, code in codes.items()}
+
+    def _moments(self, column: str, by: Grouping | None) -> Mapping[int, Moments]:
+        self.require_readable(column)
+        self.require_valid_weights()
+        return self.once(("moments", by), lambda: moments.measure(self, by))[column]
+
+    def counts(self, column: str) -> Counts:
+        found = self._counts(column, None)
+        return found[0] if found else self._empty().counts(column)
+
+    def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
+        codes = self.group_codes(by)
+        found, none = self._counts(column, by), self._empty().counts(column)
+        return {name: found.get(code, none) for name, code in codes.items()}
+
+    def _counts(self, column: str, by: Grouping | None) -> Mapping[int, Counts]:
+        self.value(column)
+        self.require_valid_weights()
+        if not self.rows:
+            return {}
+        labels = self.schema[column] in LABELS
+        found = self.once(("counts", labels, by), lambda: counts.measure(self, labels, by))
+        if column not in found:
+            within = f", counted within each {by.period or by.column}" if by else ""
+            raise Unjudgeable(
+                f"{self.name}.{column} has over {limits.LEVELS:,} levels{within}, which is the "
+                "limit on Spark. If it is an id or free text, list it under `ignore`."
+            )
+        return found[column]
+
+    def sizes(self, by: Grouping) -> Mapping[str, int]:
+        rows = self.group_rows(by)
+        return {name: rows[code] for name, code in self.group_codes(by).items()}
+
+    def repeats(
+        self, columns: Sequence[str], *, nulls_match: bool = True, show: Sequence[str] = ()
+    ) -> Repeats:
+        key = ("repeats", frozenset(columns), nulls_match, tuple(show))
+        return self.once(key, lambda: matching.repeats(self, columns, nulls_match, show))
+
+    def overlap(
+        self,
+        other: Table,
+        columns: Sequence[str],
+        *,
+        nulls_match: bool = True,
+        show: Sequence[str] = (),
+    ) -> Overlap:
+        return self.once(
+            ("overlap", other, frozenset(columns), nulls_match, tuple(show)),
+            lambda: matching.overlap(self, self._here(other, columns), columns, nulls_match, show),
+        )
+
+    def changes(
+        self, other: Table, key: str, tolerances: Mapping[str, Tolerance]
+    ) -> Mapping[str, Changes]:
+        return self.once(
+            ("changes", other, key, tuple(tolerances.items())),
+            lambda: matching.changes(self, self._here(other, [key, *tolerances]), key, tolerances),
+        )
+
+    def where(self, tests: Sequence[RowTest]) -> Self:
+        def choose() -> Self:
+            passed = " AND ".join(sql.passes(self.value(test.column), test) for test in tests)
+            return self.derive(self.data.where(passed))
+
+        return self.once(("where", tuple(tests)), choose) if tests else self
+
+    def link(self, other: Table, key: str) -> tuple[Self, Self]:
+        def divide() -> tuple[Self, Self]:
+            found, rest = matching.divide(self, self._here(other, [key]), [key], nulls_match=False)
+            return self.derive(found, "sold"), self.derive(rest, "unsold")
+
+        return self.once(("link", other, key), divide)
+
+    def stack(self, others: Sequence[Table], name: str) -> Table:
+        with failures(f"table '{name}'"):
+            parts = [self, *(self._here(other, list(other.schema)) for other in others)]
+            return stacking.stack(parts, name)
+
+    def matches_of(self, other: Table, on: Sequence[str], columns: Sequence[str]) -> Table:
+        def collect() -> ArrowTable:
+            found, _ = matching.divide(self, self._here(other, on), on, nulls_match=True)
+            # Two rows of each key tell as much as any number: that it is there, and repeated.
+            twin = f"row_number() OVER (PARTITION BY {matching.key(self, on)} ORDER BY 1) AS twin"
+            refuse_past_limit(self, min(self.rows, other.rows), names)
+            few = found.selectExpr(*slots, twin).where("twin <= 2")
+            return self._in_memory(few.toArrow(), names)
+
+        names = list(dict.fromkeys(columns))
+        slots = [self.slot(name) for name in names]
+        return self.once(("matches", other, tuple(on), tuple(names)), collect)
+
+    def _here(self, other: Table, columns: Sequence[str]) -> "SparkTable":
+        """Some columns of the other table in this engine."""
+        if isinstance(other, SparkTable):
+            return other
+        assert isinstance(other, ArrowTable)
+        kinds = {name: other.kind(name) for name in columns}
+        data = upload(self.spark, {name: other.stored(name) for name in kinds})
+        reading = replace(other.reading, kinds=kinds)
+        return SparkTable(other.name, data, reading, other, rows=other.rows)
+
+    def _in_memory(self, rows: pa.Table, names: Sequence[str], weighted: bool = True) -> ArrowTable:
+        source = Collected(rows, names)
+        source.typed, source.markers, source.unreadable = self.typed, self.markers, self.unreadable
+        weight = self.weight if weighted else None
+        return ArrowTable(
+            self.name, source, replace(self.reading, kinds=self.schema, weight=weight)
+        )
+
+    def _empty(self) -> ArrowTable:
+        rows = pa.schema(self.types).empty_table()
+        return self.once("empty", lambda: self._in_memory(rows, list(self.schema)))
+
+    def _drawn(self, rows: int, by: Grouping | None = None) -> pa.Table:
+        """At least `rows` rows, if there are that many: the margin is six standard deviations."""
+        refuse_past_limit(self, min(rows, self.rows), list(self.schema))
+        return self.once(("drawn", rows, by), lambda: drawing.draw(self, rows + 6 * rows**0.5, by))
+
+    @property
+    def _usual_draw(self) -> int:
+        return min(limits.SAMPLED_ROWS, limits.FETCHED_VALUES // len(self.schema))
+
+    def _pool(self, rows: int) -> ArrowTable:
+        size = max(self._usual_draw, min(rows, self.rows))
+        names = list(self.schema)
+        return self.once(("pool", size), lambda: self._in_memory(self._drawn(size), names))
+
+    def pilot(self, by: Grouping | None) -> ArrowTable:
+        """A sample with as many rows from each group, to plan a count by."""
+        drawn = self._drawn(self._usual_draw, by)
+        names = list(self.schema)
+        return self.once(("pilot", by), lambda: self._in_memory(drawn, names, weighted=False))
+
+    def sample(self, rows: int) -> Table:
+        return self._pool(rows).sample(rows)
+
+    def _fetched(self, columns: Sequence[str]) -> ArrowTable:
+        for column in columns:
+            self.require_readable(column)
+        if self.rows <= self._usual_draw:
+            return self._pool(self.rows)
+        names = list(dict.fromkeys(columns)) or list(self.schema)[:1]
+        with failures(f"table '{self.name}'"):
+            return self._in_memory(self._fetcher().columns(names), names)
+
+    def _fetcher(self) -> Fetcher:
+        return self.once("fetcher", lambda: Fetcher(self))
+
+    def fetch(self, columns: Sequence[str], *, stored: bool = False) -> "pd.DataFrame":
+        return self._fetched(columns).fetch(columns, stored=stored)
+
+    def groups(self, by: Grouping) -> "pd.Categorical":
+        return self._fetched([by.column]).groups(by)
+
+    def batches(self, columns: Sequence[str]) -> Iterator["pd.DataFrame"]:
+        names = list(dict.fromkeys(columns))
+        if self.rows <= self._usual_draw or self.rows * len(names) <= limits.BATCH_VALUES:
+            yield from self._fetched(names).batches(names)
+            return
+        for column in names:
+            self.require_readable(column)
+        with failures(f"table '{self.name}'"):
+            for piece in self._fetcher().pieces(names):
+                yield from self._in_memory(piece, names).batches(names)
+
+    def frame(self, columns: Sequence[str]) -> Any:
+        """A Spark DataFrame, with NaN as null."""
+        names = list(dict.fromkeys(columns))
+        for column in names:
+            self.require_readable(column)
+        stored = [
+            f"if({self.is_null(name)}, null, {self.slots[name]}) AS {self.slots[name]}"
+            for name in names
+        ]
+        with failures(f"table '{self.name}'"):
+            return self.data.selectExpr(*stored).toDF(*names)

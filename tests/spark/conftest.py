@@ -1,0 +1,38 @@
+"""These tests need Java, so they are collected only when FITGATE_TEST_ENGINE=spark."""
+
+import os
+
+import pytest
+
+import fitgate
+from fitgate.opening import open_inputs
+
+if os.environ.get("FITGATE_TEST_ENGINE") != "spark":
+    collect_ignore_glob = ["test_*.py"]
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from fitgate.tables.spark.session import session
+
+    return session()
+
+
+@pytest.fixture(scope="session")
+def opened():
+    def open_table(table, engine="spark", **roles):
+        return open_inputs(fitgate.Data(test=table, **roles).setup, engine).inputs.table("test")
+
+    return open_table
+
+
+@pytest.fixture
+def limit(monkeypatch):
+    """Lowers limits, so that a small table takes the paths of a large one."""
+    from fitgate.tables.spark import limits
+
+    def lower(**values):
+        for name, value in values.items():
+            monkeypatch.setattr(limits, name, value)
+
+    return lower

@@ -1,0 +1,95 @@
+"""What happens past the limits on what reaches the driver."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from fitgate.errors import InputError, Unjudgeable
+from fitgate.tables import Grouping, Overlap
+
+ROWS = 12_000
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng = np.random.default_rng(0)
+    spiky = np.where(rng.random(ROWS) < 0.4, 0, rng.lognormal(0, 4, ROWS))
+    spiky[:3] = [np.inf, -np.inf, np.nan]
+    return pd.DataFrame(
+        {
+            "pin": [f"{at:07}" for at in range(ROWS)],
+            "n": np.arange(ROWS),
+            "spiky": spiky,
+            "few": rng.integers(0, 50, ROWS),
+            "town": rng.choice(["big", "small", "tiny"], ROWS, p=[0.9, 0.095, 0.005]),
+            "w": rng.uniform(0.5, 2, ROWS),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def path(frame, tmp_path_factory):
+    path = tmp_path_factory.mktemp("large") / "rows.parquet"
+    frame.to_parquet(path)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def _low_limits(limit):
+    limit(EXACT_NUMBERS=1000, LEVELS=1000, SAMPLED_ROWS=2000, BATCH_VALUES=10_000)
+
+
+def worst_rank_error(counts, values, weights):
+    exact = weights.groupby(values).sum()
+    merged = np.append(0, np.cumsum(counts.shares))
+    at = np.searchsorted(counts.values, exact.index, side="right")
+    return np.abs(merged[at] - exact.cumsum() / exact.sum()).max()
+
+
+def test_merged_counts_stay_within_their_bound(opened, frame, path):
+    table = opened(path)
+    counts = table.counts("spiky")
+    error = worst_rank_error(counts, frame.spiky, pd.Series(1, frame.index))
+    assert 0 < error <= counts.rank_error + 1e-12 < 0.005
+    assert counts.n == ROWS - 1
+    assert np.isin(counts.values, frame.spiky).all() and (np.diff(counts.values) > 0).all()
+    assert counts.counts[counts.values == 0] == (frame.spiky == 0).sum()
+    assert counts.counts[np.isinf(counts.values)].tolist() == [1, 1]
+    assert table.counts("few").rank_error == 0
+    assert table.counts("few").counts.tolist() == np.bincount(frame.few).tolist()
+    with pytest.raises(Unjudgeable, match=r"test\.pin has over 1,000 levels"):
+        table.counts("pin")
+    assert table.counts("town").n == ROWS
+
+
+def test_the_bound_holds_by_group_and_under_weights(opened, frame, path):
+    found = opened(path, weight="w").counts_by("spiky", Grouping("town"))
+    for town, rows in frame.groupby("town"):
+        counts = found[town]
+        assert worst_rank_error(counts, rows.spiky, rows.w) <= counts.rank_error + 1e-12 < 0.02
+        assert counts.weights.sum() == approx(rows.dropna().w.sum())
+    assert found["tiny"].rank_error == 0
+
+
+def test_partitions_change_neither_samples_nor_the_order_of_rows(opened, spark, path):
+    first, second = opened(path), opened(spark.read.parquet(str(path)).repartition(3))
+    drawn = first.sample(1000).fetch(["n"]).n
+    assert drawn.is_unique and len(drawn) == 1000
+    assert drawn.mean() == approx(ROWS / 2, rel=0.06)
+    assert drawn.equals(second.sample(1000).fetch(["n"]).n)
+    batches = list(second.batches(["n", "few", "pin"]))
+    assert len(batches) == 4
+    assert pd.concat(batches).n.tolist() == first.fetch(["n"]).n.tolist()
+
+
+def test_too_large_a_fetch_is_refused(opened, path, limit):
+    limit(FETCHED_VALUES=20_000)
+    with pytest.raises(InputError, match=r"12,000 rows of n, few .* limit is 20,000 values"):
+        opened(path).fetch(["n", "few"])
+
+
+def test_a_frame_in_memory_meets_a_table_too_large_to_fetch(opened, frame, path, limit):
+    limit(FETCHED_VALUES=1000, BROADCAST_KEYS=0)
+    sales = opened(pd.DataFrame({"pin": ["0000007", "0000007", "7", None]}))
+    assert sales.overlap(opened(path), ["pin"]) == Overlap(rows=4, matched=2)
