@@ -141,12 +141,12 @@ class Contrasts(Compares, Segmented, Tested):
     """A check of tables against a reference, or of each period against the last."""
 
     by: Names | None = None
-    """`year`, `quarter` or `month` holds each period against the one before. A column compares
-    the tables within each of its groups too."""
+    """Adds to the comparison of whole tables: `year`, `quarter` or `month` holds each period
+    against the one before, and a column compares the tables within each of its groups."""
     table: Names | None = None
-    """The table to cut into periods; by default train and test together. With it, `by` may be any
-    column whose values are periods, and is `year` unless given."""
-    sample: Count | None = None
+    """Compare only the periods of this table. `by` may then be any column whose values are
+    periods, and is `year` unless given. Without it, periods are of train and test together."""
+    sample_rows: Count | None = None
     """Compare periods on a seeded sample of this many rows. By default on every row."""
 
     @abstractmethod
@@ -155,13 +155,12 @@ class Contrasts(Compares, Segmented, Tested):
     def periods(self, inputs: Inputs) -> Sequence[str]:
         if self.table is not None:
             return self.by or PERIODS[:1]
-        if len(inputs.tables) == 1:
-            return self.by or ()
         return [by for by in self.by or () if by in (*PERIODS, inputs.roles.time)]
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         periods = self.periods(inputs)
-        if not periods or len(periods) < len(self.by or ()):
+        periods_only = self.table is not None or not self.current or len(inputs.tables) == 1
+        if not (periods and periods_only) or len(periods) < len(self.by or ()):
             yield from super().measure(inputs)
         for by in periods:
             if self.table is None:
@@ -188,9 +187,9 @@ class Contrasts(Compares, Segmented, Tested):
                 yield from self.contrast(inputs, Contrast(inputs, reference, current, by, steps))
 
     def _over_time(self, inputs: Inputs, table: Table, name: str) -> Iterator[Output]:
-        if self.sample and table.rows > self.sample:
-            yield Note(f"Measured on a seeded sample of {self.sample:,} of {table.rows:,} rows.")
-            table = table.sample(self.sample)
+        if self.sample_rows and table.rows > self.sample_rows:
+            yield Note(f"Periods use a seeded {self.sample_rows:,} of {table.rows:,} rows.")
+            table = table.sample(self.sample_rows)
         by = period_grouping(inputs, table, name)
         sizes = periods_of(table, by)
         steps = list(pairwise(self._large_enough(sizes)))

@@ -158,6 +158,8 @@ def _medians(
 
 
 def _median(counts: Counts) -> float:
+    if counts.weights is counts.counts and len(counts.values) == counts.n:  # no ties to add up
+        return float(counts.values[(len(counts.values) - 1) // 2])
     running = np.cumsum(counts.weights)
     return float(counts.values[np.searchsorted(running, running[-1] / 2)])
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from fitgate.tables import Grouping, RowTest, Table
 
 PERIODS = ("year", "quarter", "month")
 MAX_PERIODS = 600
-_LATEST_SHARE = 0.1
+_STRETCHES = (0, 0.2, 0.4, 0.6, 0.8, 0.9)
 
 
 def period_grouping(inputs: Inputs, table: Table, by: str) -> Grouping:
@@ -74,12 +75,16 @@ def _seconds(moment: np.datetime64) -> float:
     return float(moment.astype("datetime64[s]").astype(np.int64))
 
 
-def latest_rows(inputs: Inputs, table: Table) -> Table:
-    """The last tenth of a table by time; all of it if its rows have no known order."""
+def stretches(inputs: Inputs, table: Table) -> list[Table]:
+    """A table cut by time into fifths, the last one halved; uncut if its rows have no order."""
     time = inputs.roles.time
     if not time or time in table.unreadable or table.schema.get(time) in (None, "other", *LABELS):
-        return table
+        return [table]
     counts = table.counts(time)
     if not counts.effective_n:
-        return table
-    return table.where([RowTest(time, min=float(quantiles(counts, 1 - _LATEST_SHARE)))])
+        return [table]
+    starts = np.unique(quantiles(counts, _STRETCHES)).tolist()
+    return [
+        table.where([RowTest(time, min=start, below=end)])
+        for start, end in pairwise([*starts, None])
+    ]

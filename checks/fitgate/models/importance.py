@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 SHUFFLED_ROWS = 200
 _SHUFFLED_CELLS = 5_000_000
+_CHEAP_SPLITS = 20_000
 
 
 def importance_shares(inputs: "Inputs", who: "Who" = "model") -> dict[str, float]:
@@ -54,8 +55,19 @@ def gain(model: Model) -> Floats | None:
     return None if owners is None else np.asarray(found @ owners, dtype=float)
 
 
-def has_shap(model: Model) -> bool:
-    return model.booster is not None and _owners(model, model.booster.num_feature()) is not None
+def has_cheap_shap(model: Model) -> bool:
+    """SHAP's cost grows so fast with the trees that shuffling is far cheaper for large models."""
+    return (
+        _shap_owners(model) is not None
+        and model.booster is not None
+        and model.booster.feature_importance("split").sum() <= _CHEAP_SPLITS
+    )
+
+
+def _shap_owners(model: Model) -> Floats | None:
+    if model.booster is None or "is_linear=1" in model.booster.model_to_string(num_iteration=2):
+        return None
+    return _owners(model, model.booster.num_feature())
 
 
 def effects(model: Model, rows: Table, method: Literal["shap", "permutation"]) -> Floats:
@@ -65,10 +77,10 @@ def effects(model: Model, rows: Table, method: Literal["shap", "permutation"]) -
 
 def shap_effects(model: Model, rows: Table) -> Floats:
     """Absolute SHAP values, rows by `model.features`, added up over classes."""
-    owners = None if model.booster is None else _owners(model, model.booster.num_feature())
+    owners = _shap_owners(model)
     if model.booster is None or owners is None:
         raise NotGiven(
-            "needs a LightGBM model whose inputs can be traced to columns for SHAP; "
+            "needs ordinary LightGBM trees, with inputs that can be traced to columns, for SHAP; "
             "use `method: permutation`"
         )
     prepared = model.inputs(rows)

@@ -47,9 +47,13 @@ class Cells:
 
 def cumulative(sample: Sample) -> Floats:
     """The share below each value, and then 1."""
-    running = np.zeros(len(sample.weights) + 1)
+    running = _running_totals(sample)
+    return running / running[-1]
+
+
+def _running_totals(sample: Sample) -> NDArray[Any]:
+    running = np.zeros(len(sample.weights) + 1, sample.weights.dtype)  # integers add up fastest
     np.cumsum(sample.weights, out=running[1:])
-    running /= running[-1]
     return running
 
 
@@ -64,8 +68,9 @@ def kolmogorov_smirnov(first: Sample, second: Sample) -> Distance:
     # The widest gap is just before or just after a step of either curve, so one's steps suffice.
     before = np.searchsorted(long.values, short.values)
     after = before + (long.values.take(before, mode="clip") == short.values)
-    own, other = cumulative(short), cumulative(long)
-    gap = float(max((own[1:] - other[after]).max(), (other[before] - own[:-1]).max()))
+    own, other = cumulative(short), _running_totals(long)
+    ahead, behind = own[1:] - other[after] / other[-1], other[before] / other[-1] - own[:-1]
+    gap = float(max(ahead.max(), behind.max()))
     size = 1 / (1 / first.effective_n + 1 / second.effective_n)
     return Distance(gap, float(special.kolmogorov(math.sqrt(size) * gap)))
 

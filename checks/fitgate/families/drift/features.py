@@ -25,10 +25,15 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
     key = "drift.features"
     remedy = (
         "Look for a change of unit, coding or source in this column. If the change is real, train "
-        "on rows like the newer ones, or declare the split under `split`."
+        "on rows like the newer ones. If the split is by time, give `split: time` and `time`."
     )
     presets = in_presets(*MODEL_PRESETS) + in_presets(
-        *ALL_PRESETS, name="drift.features[year]", by="year", severity="warn", sample=50_000
+        *ALL_PRESETS,
+        name="drift.features[year]",
+        by="year",
+        current=[],
+        severity="warn",
+        sample_rows=50_000,
     )
 
     def contrast(self, inputs: Inputs, contrast: Contrast) -> Iterator[Output]:

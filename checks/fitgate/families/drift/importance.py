@@ -48,7 +48,8 @@ class DriftImportance(Contrasts, LimitedByColumn):
     """The greatest change in a feature's share, either way."""
     method: Literal["auto", "gain", "shap", "permutation"] = "auto"
     """`gain` compares two tree models, and reads no rows. `shap` needs LightGBM. `permutation` is
-    how far shuffling a column moves the predictions of any model. `auto` is the first that fits."""
+    how far shuffling a column moves the predictions of any model. `auto` is the first that fits,
+    passing over SHAP for a model with more than 20,000 splits."""
     rows: Count = 200
     """The size of the seeded sample that SHAP or permutation is worked out on, for each side."""
 
@@ -96,7 +97,7 @@ class DriftImportance(Contrasts, LimitedByColumn):
     def _method(self, inputs: Inputs, *models: Who) -> Method:
         if self.method in ("shap", "permutation"):
             return self.method  # type: ignore[return-value]
-        usable = all(importance.has_shap(inputs.model(who)) for who in models)
+        usable = all(importance.has_cheap_shap(inputs.model(who)) for who in models)
         return "shap" if usable else "permutation"
 
     def _note(self, method: Method) -> Note:

@@ -61,7 +61,7 @@ class DriftMultivariate(Contrasts, Limited, OnColumns):
             p_value=found.p_value,
             rule="chance",
             severity="warn" if inputs.split != "random" and not self.gave("max") else None,
-            label=f"AUC against {pair.against}",
+            label=f"AUC in telling it from {pair.against}",
             detail=found.detail,
             evidence={**found.evidence, "left_out": found.left_out},
         )

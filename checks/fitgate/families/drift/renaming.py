@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from fitgate.contrasts import Contrast, Pair
 from fitgate.kinds import label_of
-from fitgate.periods import latest_rows
+from fitgate.periods import stretches
 from fitgate.stats.distances import higher_share_p
 from fitgate.tables import Counts
 
@@ -56,7 +56,7 @@ def _vanished(
     }
     if not gone or contrast.by or contrast.inputs.split != "time":
         return gone
-    latest = latest_rows(contrast.inputs, contrast.reference).counts(column)
+    latest = stretches(contrast.inputs, contrast.reference)[-1].counts(column)
     lately = shares_of(latest)
     return {
         level: share

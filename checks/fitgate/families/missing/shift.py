@@ -9,7 +9,7 @@ from fitgate.errors import FitgateError, Unjudgeable
 from fitgate.inputs import Inputs, matching
 from fitgate.measurement import Measurement
 from fitgate.options import Number
-from fitgate.periods import latest_rows, natural_period, period_grouping, periods_of
+from fitgate.periods import natural_period, period_grouping, periods_of, stretches
 from fitgate.phrasing import number
 from fitgate.records import Exhibit
 from fitgate.stats.distances import different_share_p
@@ -21,8 +21,8 @@ class MissingShift(Contrasts, LimitedByColumn):
 
     It fails when the share moves by over 5 points either way, beyond chance by Fisher's exact test.
     Nulls that disappear count too, as they have often become a zero or a code. Under `split: time`,
-    a change that was already under way in the last tenth of the reference only warns, unless you
-    write `max`.
+    a share that already moved about as far over time within the reference only warns, unless you
+    write `max`: last year's value is null more and more often as new homes are built.
     """
 
     key = "missing.shift"
@@ -82,23 +82,25 @@ class MissingShift(Contrasts, LimitedByColumn):
             evidence={"share": now.null_share, "reference_share": before.null_share},
             **about,  # type: ignore[arg-type]
         )
-        if self._was_under_way(contrast, column, before, now.null_share - before.null_share):
-            return replace(found, severity="warn", detail=f"{found.detail}, where it had begun")
+        if abs(now.null_share - before.null_share) > (self.max or 0) and (
+            swing := self._usual_swing(contrast, column, now.null_share)
+        ):
+            return replace(found, severity="warn", detail=f"{found.detail}, {swing}")
         return found
 
-    def _was_under_way(self, contrast: Contrast, column: str, whole: Moments, shift: float) -> bool:
+    def _usual_swing(self, contrast: Contrast, column: str, share: float) -> str | None:
+        """How the share moved within the reference, if that accounts for the share it has now."""
         written = self.gave("max") or matching([column], self.per_column)
         if written or contrast.inputs.split != "time" or contrast.by:
-            return False
-        if abs(shift) <= (self.max or 0):
-            return False
-        latest = latest_rows(contrast.inputs, contrast.reference).moments(column)
-        if not (latest.null_share - whole.null_share) / shift > 0.25:
-            return False
-        p_value = different_share_p(
-            latest.null_share, latest.effective_rows, whole.null_share, whole.effective_rows
-        )
-        return p_value < 0.05
+            return None
+        parts = [each.moments(column) for each in stretches(contrast.inputs, contrast.reference)]
+        parts = sorted((p for p in parts if p.effective_rows), key=lambda part: part.null_share)
+        low, high = parts[0].null_share, parts[-1].null_share
+        p_value = different_share_p(low, parts[0].effective_rows, high, parts[-1].effective_rows)
+        slack = max(self.max or 0, (high - low) / 2)
+        if p_value >= self.alpha or not low - slack <= share <= high + slack:
+            return None
+        return f"where it moved between {number(low, 'share')} and {number(high, 'share')}"
 
     def _by_period(self, inputs: Inputs, columns: list[str]) -> Iterator[Exhibit]:
         table: Table = inputs.table(self.table[0]) if self.table else timeline(inputs)

@@ -37,7 +37,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
     key = "schema.range"
     remedy = (
         "Restore the unit, and write missing values as nulls. If the values are real, the model is "
-        "extrapolating: train on rows that cover them."
+        "extrapolating: train on rows that cover them. For a part of the date, give `time`."
     )
     presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
 
@@ -75,7 +75,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         ends = [spelt(end, kind) for end in (before.minimum, before.maximum)]
         detail = f"{rows:,} of {values:,} values; {reference.name} runs from {ends[0]} to {ends[1]}"
         if rows:
-            detail += f", and here is {spelt(commonest, kind)}"
+            detail += f", and the commonest outside is {spelt(commonest, kind)}"
         # A model has learned nothing from a constant, and time may well bring its first change.
         harmless = contrast.inputs.split == "time" and low == high and not self.gave("max")
         return Measurement(

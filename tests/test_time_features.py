@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import homes
+
+import fitgate
+from fitgate.opening import open_inputs
+from fitgate.time_features import time_features
+
+
+def found(frame, time="sold_on", spoil=lambda test: test):
+    ordered = frame.sort_values(time)
+    cut = len(frame) * 4 // 5
+    train, test = ordered[:cut], spoil(ordered[cut:].copy())
+    data = fitgate.Data(train=train, test=test, target="price", id="pin", time=time, split="time")
+    return time_features(open_inputs(data.setup).inputs) - {time}
+
+
+@pytest.mark.parametrize("rows", [200, 1000, 20_000])
+@pytest.mark.parametrize("with_hours", [False, True])
+def test_calendar_parts_are_found_by_their_values(rows, with_hours):
+    frame, rng = homes(rows), np.random.default_rng(0)
+    if with_hours:
+        frame["sold_on"] += pd.to_timedelta(rng.integers(0, 86400, rows), "s")
+    when = frame["sold_on"].dt
+    parts = [
+        when.year,
+        when.month,
+        when.quarter,
+        when.day_of_week,
+        when.day,
+        when.day_of_year,
+        when.day_name(),
+        when.strftime("%b"),
+        when.day_of_week > 4,
+        when.isocalendar().week.astype(int),
+        np.sin(when.day_of_year * 2 * np.pi / 365),
+        (frame["sold_on"] - pd.Timestamp("1997-01-01")).dt.total_seconds(),
+        frame["sold_on"] - pd.to_timedelta(rng.integers(0, 90, rows), "D"),
+    ]
+    derived = {f"x{at}": part for at, part in enumerate(parts)}
+    others = {"pool": rng.random(rows) < 0.01, "built": when.year - frame["age"], "one": 1}
+    assert found(frame.assign(**derived, **others)) == set(derived)
+
+
+def test_a_year_that_is_constant_in_train_is_found():
+    frame = homes(1000).assign(sold_on=pd.date_range("2023-03-01", periods=1000, freq="9h"))
+    assert found(frame.assign(y=frame["sold_on"].dt.year)) == {"y"}
+
+
+def test_a_fault_in_test_does_not_pass_for_time():
+    frame = homes(1000).assign(one=1.0, rare=np.arange(1000) % 300 == 0)
+    assert not found(frame, spoil=lambda test: test.assign(sqft=test.sqft / 10, one=2, rare=-999))
+
+
+def test_copied_rows_do_not_make_everything_follow_time():
+    frame = homes(500).assign(sold_on=pd.date_range("2000-01-01", periods=500, freq="7D"))
+    assert not found(pd.concat([frame, frame]))
+
+
+def test_with_only_a_year_for_time_a_month_is_known_by_its_name():
+    frame = homes(1000)
+    when = frame.pop("sold_on").dt
+    frame = frame.assign(year=when.year, MoSold=when.month, month_income=frame.lot)
+    assert found(frame, "year") == {"MoSold"}
