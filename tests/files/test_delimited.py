@@ -179,6 +179,30 @@ def test_options_read_what_is_not_found_unasked(read):
         read(text, encoding="utf-8")
 
 
+@pytest.mark.parametrize("word", ["Peña", "“Old” £5 € ½ ² °", "ÅÄÖ øæ", "São João"])
+def test_windows_1252_is_not_taken_for_another_encoding(read, word):
+    assert read(f"ab,n\n{word},1\n".encode("cp1252"))["ab"] == [word]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ("a,b\n" + "town,1\n" * 99 + "Москва" + ",1\n").encode("cp1251"),
+        "a,b\n東京都市,1\n".encode("shift_jis"),
+        "a,b\n1,Café\n2,Café".encode()[:-1],
+    ],
+    ids=["cyrillic", "japanese", "utf-8 cut short"],
+)
+def test_other_encodings_are_refused_and_not_garbled(read, text):
+    with pytest.raises(InputError, match="`encoding`"):
+        read(text)
+
+
+def test_years_and_positions_can_be_column_names(read):
+    assert read("town,2023,2024\na,5,6\n").names == ["town", "2023", "2024"]
+    assert read("0,1\n5,6\n").names == ["0", "1"]
+
+
 def test_messages_count_rows_as_a_spreadsheet_does(read):
     table = read("Title\n\na,b\n1,1\n\n   \n2,2\n3,oops\n", names="ab")
     assert "'oops' in row 8 of t.csv" in table.unreadable["b"].message
@@ -192,6 +216,12 @@ def test_na_written_by_r_is_null_in_numbers_and_text(read):
     table = read('"n","town","code"\n1,"a","NA"\nNA,NA,"EU"\n')
     assert table.all() == {"n": [1, None], "town": ["a", None], "code": ["NA", "EU"]}
     assert read('"n","town"\n"1","a"\n"NA","NA"\n')["town"] == ["a", None]
+
+
+def test_na_in_text_follows_another_table_written_by_r(tmp_path):
+    (tmp_path / "t.csv").write_text("n,town\n1,a\n2,NA\n")
+    source = open_source(tmp_path / "t.csv", ReadOptions(), Expected(na_is_null=True))
+    assert source.column("town").to_pylist() == ["a", None]
 
 
 def test_na_in_text_alone_is_a_level_and_nulls_settles_it(read):

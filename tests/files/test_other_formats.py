@@ -62,6 +62,15 @@ def test_a_table_placed_among_other_things(read):
     assert read(book, "t.xlsx", footer_rows=1).all() == RIGHT
 
 
+def test_a_cell_merged_down_a_column_fills_its_rows(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([None, "town", "n"], [None, "a", 1], [None, None, 2], [None, None, 4]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "t.xlsx")
+    assert read(tmp_path / "t.xlsx").all() == {"town": ["a", "a", None], "n": [1, 2, 4]}
+
+
 def test_choosing_a_sheet(read):
     book = workbook(old=ROWS[:2], new=ROWS, codes=[["code", "meaning"], ["a", "b"]])
     with pytest.raises(InputError, match=r"could be the table: old, new. Name one"):

@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -15,6 +16,9 @@ import pyarrow as pa
 from fitgate.errors import InputError
 
 MAX_TEXT_BYTES = 4 * 2**30
+
+# Western words never have four accented letters running; the pair is an accent in damaged UTF-8.
+_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]")
 
 
 def _only_member(path: Path) -> Any:
@@ -100,8 +104,10 @@ def _encoding_of(data: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
     # Left to choose among all code pages, it takes Western text for Baltic or Central European.
-    usual = ["cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-    if not (best := from_bytes(data, cp_isolation=usual).best()):
+    wide = b"\0" in data[:1000]
+    usual = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
+    best = from_bytes(data, cp_isolation=usual, threshold=0.2 if wide else 100).best()
+    if not best or (not wide and _NOT_WESTERN.search(data)):
         raise InputError(
             f"{path} is not UTF-8, UTF-16 or Windows-1252 text, or is cut short. "
             "Give the table its `encoding`, or its `format` if it is not a text file."

@@ -46,11 +46,12 @@ def open_delimited(path: Path, options: ReadOptions, expected: Expected) -> Sour
     del data, body  # as large as the file
     grid.drop_blank_rows()
     grid.drop_unnamed_columns(header, expected)
-    columns = grid.read(TextReader(options, expected, grid.place, points=separator == ","))
+    reader = TextReader(options, expected, grid.place, points=separator == ",")
+    columns = grid.read(reader)
     grid.refuse_stray_rows(columns, options)
     if any("NA" in columns[name].markers for name in quoted if name in columns):
         quoted = []  # the writer quotes everything, so its quotes say nothing
-    return grid.source("csv", grid.with_r_nulls(columns, options, quoted))
+    return grid.source("csv", grid.with_r_nulls(columns, reader, quoted))
 
 
 def _lines(data: bytes) -> Iterator[str]:

@@ -151,10 +151,10 @@ def without_words(text: pa.ChunkedArray, words: list[str]) -> pa.ChunkedArray:
     )
 
 
-def text_with_na(columns: Mapping[str, Column]) -> list[str]:
+def text_with_na(columns: Mapping[str, Column], expected: Expected) -> list[str]:
     """The text columns whose `NA` is R's null, as it is when numbers or dates have it too."""
     typed = [each for each in columns.values() if not pa.types.is_null(each.values.type)]
-    if not any("NA" in each.markers for each in typed):
+    if not (expected.na_is_null or any("NA" in each.markers for each in typed)):
         return []
     return [
         name

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ HEAD_ROWS = 100
 FOOTER_REMEDY = "Give the table `footer_rows: 1` to leave it out"
 
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
+_YEAR = re.compile(r"(19|20)\d\d")
 
 Head = Sequence[Sequence[str]]
 
@@ -61,9 +63,13 @@ def find_header(head: Head, options: ReadOptions, expected: Expected) -> int:
 
 def _header_with_numbers(filled: Head, at: int) -> int:
     cells = list(filled[at])
+    numbers = list(compress(cells, looks_numeric(cells)))
+    years = len(numbers) > 1 and all(_YEAR.fullmatch(each) for each in numbers)
+    if (years and numbers == sorted(set(numbers))) or cells == list(map(str, range(len(cells)))):
+        return at
     if at and not looks_numeric(list(filled[at - 1])).any() and len(filled[at - 1]) > 1:
         return at - 1
-    if looks_numeric(cells).mean() >= 0.5 and cells != [str(n) for n in range(len(cells))]:
+    if 2 * len(numbers) >= len(cells):
         raise InputError(
             f"row {at + 1} holds numbers where the column names should be. Add a row of names, "
             f"or give the table `header_row: {at + 1}` if these are the names."
@@ -79,7 +85,7 @@ def first_data_row(header: int, options: ReadOptions) -> int:
 
 def skipped_notes(head: Head, header: int, options: ReadOptions) -> list[str]:
     above = sum(any(cell.strip() for cell in row) for row in head[:header])
-    notes = [f"Left out {plural(above, 'row')} above the header, row {header + 1}."] * bool(above)
+    notes = [f"Left out {plural(above, 'row')} above the header in row {header + 1}."] * bool(above)
     if options.footer_rows:
         notes.append(
             f"Left out the last {plural(options.footer_rows, 'row')}, as `footer_rows` says."
@@ -118,6 +124,7 @@ class Grid:
         if len(blank):
             kept = np.ones(len(self.row_numbers), bool)
             kept[blank] = False
+            self.notes.append(f"Left out {plural(len(blank), 'blank row')}.")
             self.row_numbers = self.row_numbers[kept]
             for name in self.cells:
                 self.cells[name] = self.cells[name].filter(kept)
@@ -157,10 +164,10 @@ class Grid:
         return Loaded(format, columns, rows, partial(file_hash, self.path), self.notes)
 
     def with_r_nulls(
-        self, columns: dict[str, Column], options: ReadOptions, quoted: Sequence[str] = ()
+        self, columns: dict[str, Column], reader: TextReader, quoted: Sequence[str] = ()
     ) -> dict[str, Column]:
         """`NA` in text made null, if it is R's, except in the columns where it is `quoted`."""
-        names = [] if options.nulls is not None else text_with_na(columns)
+        names = text_with_na(columns, reader.expected) if reader.options.nulls is None else []
         if names := [name for name in names if name not in quoted]:
             self.notes.append(
                 "Read NA as null in text too, since numbers have it; `nulls: []` keeps it a level."

@@ -118,6 +118,11 @@ def _files(folder: Path) -> Iterator[Path]:
             yield path
 
 
+def _partition_keys(folder: Path) -> dict[str, str | None]:
+    pairs = (name.split("=", 1) for name in folder.parts if "=" in name)
+    return {unquote(k): None if v == _NULL_PARTITION else unquote(v) for k, v in pairs}
+
+
 def has_parquet_mark(path: Path) -> bool:
     if not path.is_file():
         return False
@@ -171,17 +176,11 @@ class Parquet(Source):
     ) -> dict[str, Column]:
         """The columns in folder names such as `town=007`, with one value for each part."""
         folders = [part.path.parent.relative_to(self._path) for part in self._parts]
-        keys = [
-            dict(map(unquote, name.split("=", 1)) for name in folder.parts if "=" in name)
-            for folder in folders
-        ]
+        keys = [_partition_keys(folder) for folder in folders]
         headers = list(dict.fromkeys(name for each in keys for name in each if name not in stored))
         unmet = replace(expected, names=expected.names - stored)
         cells = {
-            name: pa.chunked_array(
-                [[None if each.get(key) == _NULL_PARTITION else each.get(key) for each in keys]],
-                pa.string(),
-            )
+            name: pa.chunked_array([[each.get(key) for each in keys]], pa.string())
             for key, name in zip(headers, respelt(headers, unmet), strict=True)
         }
         exact = options.model_copy(update={"trim": False})

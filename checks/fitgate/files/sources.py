@@ -107,7 +107,8 @@ class Typed(Source):
 
     def _parse(self, types: Mapping[str, pa.DataType], expected: Expected) -> dict[str, Column]:
         reader = TextReader(self._options, replace(expected, likely={}), lambda at: f"row {at + 1}")
-        wanted, decoded = {}, {}
+        wanted: dict[str, pa.ChunkedArray] = {}
+        decoded: dict[str, Column] = {}
         for name, stored in types.items():
             kind = reader.kind(name)
             is_time = name == expected.time and kind is None

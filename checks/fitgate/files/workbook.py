@@ -37,7 +37,7 @@ def open_workbook(path: Path, options: ReadOptions, expected: Expected) -> Sourc
     grid.drop_unnamed_columns(head[at], expected)
     columns = grid.read(reader)
     grid.refuse_stray_rows(columns, options)
-    return grid.source("excel", grid.with_r_nulls(columns, options))
+    return grid.source("excel", grid.with_r_nulls(columns, reader))
 
 
 def _head(rows: Rows, count: int = layout.HEAD_ROWS) -> list[list[str]]:
@@ -62,14 +62,26 @@ def _chosen_sheet(path: Path, options: ReadOptions, expected: Expected) -> tuple
                 and each.typ == calamine.SheetTypeEnum.WorkSheet
             ]
             names = shown if options.sheet is None else [options.sheet]
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            merged = path.suffix.lower() != ".ods"
+            sheets = {n: book.get_sheet_by_name(n, load_merged_cells=merged) for n in names}
     except calamine.CalamineError as error:
         raise InputError(
-            f"{path} cannot be read as a workbook: it is cut short, damaged, locked with a "
-            f"password or in another format ({error}). Save it again."
+            f"{path} cannot be read as a workbook: it is cut short, damaged, too large, locked "
+            f"or in another format ({error}). Save it again."
         ) from error
     name = _best_sheet({k: v for k, v in sheets.items() if v.height}, path, expected)
-    return _rows(sheets[name]), [f"Read the sheet '{name}'."] if len(shown) > 1 else []
+    rows = _rows(sheets[name])
+    if merged:
+        _fill_merged_cells(rows, sheets[name])
+    return rows, [f"Read the sheet '{name}'."] if len(shown) > 1 else []
+
+
+def _fill_merged_cells(rows: Rows, sheet: Any) -> None:
+    """A cell merged down a column shows its value for every row, but stores it in the first."""
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+        if 0 <= (at := column - sheet.start[1]) < sheet.width:
+            for row in rows[top + 1 : bottom + 1]:
+                row[at] = rows[top][at]
 
 
 def _best_sheet(sheets: dict[str, Any], path: Path, expected: Expected) -> str:
