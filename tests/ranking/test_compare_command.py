@@ -28,7 +28,8 @@ checks:
 
 def with_candidates(frame, seed):
     rng, price = np.random.default_rng(seed), frame.price
-    close, twin = (price + rng.normal(0, 20_000, len(frame)) for _ in range(2))
+    errors = rng.normal(0, 20_000, len(frame))
+    close, twin = price + errors, price + 1.02 * errors[::-1]
     misses = rng.choice([-1, 1], len(frame)) * np.where(frame.index % 10, 3_000, 70_000)
     return frame.assign(
         close=close,
@@ -107,8 +108,8 @@ def test_models_and_columns_share_one_opening_and_show_their_gap(monkeypatch):
 
 
 def test_rivals_columns_are_not_taken_for_features(folder):
-    exact = pd.read_parquet("train.parquet").assign(twin=lambda each: each.price)
-    exact.to_parquet("train.parquet")
+    for file in ("train.parquet", "test.parquet"):
+        pd.read_parquet(file).assign(twin=lambda each: each.price).to_parquet(file)
     (folder / "gate.yaml").write_text(SUITE + "  - leakage.target\n")
     assert by_name(compare("gate.yaml", ["close", "twin"]))["close"].verdict == "pass"
     assert compare("gate.yaml", ["close"]).verdict == "fail"
@@ -149,6 +150,22 @@ def test_classifiers_are_ranked_by_auc(folder):
         roc_auc_score(test.dear, p) for p in (test.by_age, model.predict_proba(test[INPUTS])[:, 1])
     ]
     assert by_name(found)["by_age"].differences[0].value == pytest.approx(aucs[0] - aucs[1])
+
+
+def test_classes_in_another_order_and_columns_by_role(folder):
+    test = pd.read_parquet("test.parquet")
+    test["band"] = pd.qcut(test.price, 3, labels=False).map({0: 2, 1: 10, 2: 30})
+    model = LogisticRegression(max_iter=2000).fit(test[INPUTS], test.band)
+    test[["p2", "p10", "p30"]] = model.predict_proba(test[INPUTS])
+    test.to_csv("test.csv", index=False)
+    (folder / "gate.yaml").write_text(
+        "data: {test: test.csv}\ncolumns: {target: band}\ntask: classification\n"
+        "checks: [model.metric: {metric: accuracy, min: 0.5}]"
+    )
+    stored = "{name: stored, probability: {2: p2, 10: p10, 30: p30}}"
+    found = compare("gate.yaml", [stored, {"path": model}])
+    changes = [each.value for one in found.candidates for each in one.differences]
+    assert (found.best, changes) == (None, pytest.approx([0] * 5, abs=1e-9))
 
 
 def test_bad_candidates_get_a_cause():

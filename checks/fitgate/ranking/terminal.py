@@ -11,7 +11,7 @@ from fitgate.ranking.records import Comparison, Difference, Score, Standing
 
 _STYLES = {"PASS": "green", "FAIL": "red", "ERROR": "magenta", "better": "green", "worse": "red"}
 _REASONS = 3
-_SWINGS = 5
+_FEWEST_SWINGS, _MOST_SWINGS = 2, 8
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
@@ -35,6 +35,8 @@ def _lines(comparison: Comparison) -> list[Text]:
     for each in ranked:
         lines += _against(each, str(comparison.leader))
     notes = [_line(f"Note: {note}", "dim") for note in comparison.notes]
+    if any(each.swings for each in ranked):
+        notes.append(_line("Note: A segment's outcome allows for the number of segments.", "dim"))
     trades = [_line(each.trade) for each in ranked if each.trade]
     closing = [Text(), *trades, _line(comparison.conclusion, "bold")]
     return lines + ([Text(), *notes] if notes else []) + closing
@@ -63,11 +65,13 @@ def _against(one: Standing, leader: str) -> list[Text]:
     if not one.differences:
         return []
     clear_first = sorted(one.swings, key=lambda each: each.outcome == "no clear difference")
+    clear = sum(each.outcome != "no clear difference" for each in one.swings)
+    shown = min(max(clear, _FEWEST_SWINGS), _MOST_SWINGS)
     header = ["metric", "this", "leader", "difference", "95% interval", "this is"]
-    rows = [_difference_row(each) for each in [*one.differences, *clear_first[:_SWINGS]]]
+    rows = [_difference_row(each) for each in [*one.differences, *clear_first[:shown]]]
     lines = [Text(), _line(f"{one.name} against the leader, {leader}", "bold")]
     lines += _aligned([header, *rows], "<>>>><")
-    if (more := len(one.swings) - _SWINGS) > 0:
+    if (more := len(one.swings) - shown) > 0:
         lines.append(_line(f"  and {plural(more, 'more segment')} (--json lists them)", "dim"))
     return lines
 
@@ -99,7 +103,7 @@ def _aligned(rows: Sequence[Sequence[str]], sides: str) -> list[Text]:
     """A table whose first row is its header. Unlike rich's own, it never cuts a number short."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = []
+    lines: list[Text] = []
     for row in cells:
         line = Text(style="" if lines else "dim")
         for cell, width, side in zip(row, widths, sides, strict=True):

@@ -54,6 +54,14 @@ def test_a_copy_of_the_baseline_is_not_worse_and_not_better():
     assert check("metric", frame, {"require": "better"}).status == "fail"
 
 
+def test_a_few_large_errors_do_not_hide_a_worse_candidate():
+    frame = rows(16)
+    frame.loc[0:4, "new"] += 400
+    frame.loc[5:9, "old"] += 380
+    result = check("metric", frame)
+    assert [(f.statistic, f.status) for f in result.findings] == [("rmse", "pass"), ("mae", "fail")]
+
+
 def test_tolerances():
     frame = rows(13)
     assert check("metric", frame, {"tolerance": 4}).status == "pass"

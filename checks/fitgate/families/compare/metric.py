@@ -10,6 +10,7 @@ from fitgate.families.compare.base import AgainstBaseline
 from fitgate.families.compare.paired import Contrast
 from fitgate.inputs import Inputs
 from fitgate.measurement import Limits, Measurement
+from fitgate.metrics import METRICS
 from fitgate.options import Number
 from fitgate.phrasing import number
 from fitgate.tables import Table
@@ -22,6 +23,9 @@ class CompareMetric(AgainstBaseline):
     such as PRD, the change in distance from it. Its paired 95% interval tells better, worse or no
     clear difference. It fails when the whole interval is worse than the tolerance. With `by`, a
     segment fails when it is worse than the tolerance and the difference is beyond chance.
+
+    A few large errors can leave RMSE undecided. So when no `metric` is named, and RMSE is worse
+    than the tolerance but not clearly, a worse MAE is judged too, by the rule for segments.
     """
 
     key = "compare.metric"
@@ -54,13 +58,23 @@ class CompareMetric(AgainstBaseline):
         found = pair.contrast(metric, pair.rows(), inputs.seed)
         whole = self._better(found) if self.require == "better" else self._not_worse(found)
         yield replace(whole, table=table.name)
-        yield from self.each_segment(inputs, table, self.by or (), self._segment)
+        if self._is_undecided(found):
+            steadier = pair.contrast(METRICS["mae"], pair.rows(), inputs.seed)
+            if steadier.outcome == "worse":
+                yield replace(self._beyond_chance(steadier), table=table.name)
+        yield from self.each_segment(inputs, table, self.by or (), self._beyond_chance)
         yield from pair.notes()
+
+    def _is_undecided(self, found: Contrast) -> bool:
+        """Whether the default RMSE is worse than allowed, but too unsteady to say so clearly."""
+        if self.metric or self.require == "better" or found.metric.name != "rmse":
+            return False
+        return found.loss.low <= self._allowed(found) < found.loss.value
 
     def _not_worse(self, found: Contrast) -> Measurement:
         return _measured(found, self._allowed(found))
 
-    def _segment(self, found: Contrast) -> Measurement:
+    def _beyond_chance(self, found: Contrast) -> Measurement:
         return replace(self._not_worse(found), rule="chance", p_value=found.p_value)
 
     def _better(self, found: Contrast) -> Measurement:
