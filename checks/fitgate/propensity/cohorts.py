@@ -1,7 +1,7 @@
 """The two groups of rows whose difference says whether a sample stands for its population."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fitgate.errors import NotGiven
 from fitgate.inputs import Inputs
@@ -64,9 +64,13 @@ def cohorts(
         raise NotGiven(f"needs a `sample` other than '{population}', which is the population")
     whole, drawn = inputs.table(population), inputs.sample(tuple(sample))
     by_weight = weighted and drawn.weight is not None
-    return inputs.remember(
+    found = inputs.remember(
         ("cohorts", drawn, whole, by_weight), lambda: _divide(inputs, drawn, whole, by_weight)
     )
+    if not drawn.weight and any(inputs.tables[n].weight for n in sample if n in inputs.tables):
+        unused = f"'{inputs.roles.weight}' is not applied, as only part of the sample has it."
+        return replace(found, note=f"{found.note} {unused}")
+    return found
 
 
 def _divide(inputs: Inputs, sample: Table, population: Table, by_weight: bool) -> Cohorts:

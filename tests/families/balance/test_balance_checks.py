@@ -268,3 +268,18 @@ def test_change_needs_linked_rows(population, sold):
     )
     assert result.status == "error"
     assert "`entity`" in result.message
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [({"max": 0.05}, 0.25), ({"max": 0.05, "by": "town"}, 0.05), ({"segment_max": 0}, 0)],
+)
+def test_the_limit_within_segments(population, sold, options, limit):
+    result = linked("balance.smd", population, sold, options, segments="town")
+    assert finding(result, column="age", segment={"town": "east"}).max == limit
+
+
+def test_weights_on_part_of_the_sample_are_not_dropped_silently(population):
+    parts = {"train": population[:500].assign(w=2.0), "test": population[500:700]}
+    result = judge("balance.smd", population=population, id="pin", weight="w", **parts)
+    assert "'w' is not applied" in result.notes[0]

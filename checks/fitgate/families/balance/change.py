@@ -55,6 +55,7 @@ class ChangeInValue(OfSample, Limited, Segmented):
         "not memorised their prices."
     )
     presets = in_presets(*MODEL_PRESETS)
+    limits_are_shares = True
     symmetric = True
 
     max: Number | None = 0.05

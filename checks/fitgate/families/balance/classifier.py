@@ -25,6 +25,7 @@ class BalanceClassifier(Weighable, Limited):
     key = "balance.classifier"
     remedy = REMEDY
     presets = in_presets(*MODEL_PRESETS)
+    limits_are_shares = True
 
     max: Number | None = 0.65
     """The highest AUC allowed."""

@@ -25,6 +25,7 @@ class BalanceDistribution(Weighable, LimitedByColumn):
     key = "balance.distribution"
     remedy = REMEDY
     presets = in_presets(*MODEL_PRESETS)
+    limits_are_shares = True
 
     max: Number | None = 0.1
     """The largest distance allowed."""

@@ -9,11 +9,12 @@ from fitgate.errors import InputError, NotGiven
 from fitgate.inputs import Inputs
 from fitgate.measurement import Measurement, Note
 from fitgate.options import Names
-from fitgate.propensity.by_design import FIXED, differing_by_design, only_value
+from fitgate.propensity.by_design import FIXED, TIME, differing_by_design, only_value
 from fitgate.propensity.cohorts import SAMPLE, Cohorts, cohorts
 from fitgate.propensity.reweighted import Reweighted, Summarised
 from fitgate.propensity.weights import weighting
 from fitgate.tables import Grouping
+from fitgate.time_features import time_features
 
 REMEDY = (
     "Find why these rows are sampled more or less often. Then add rows, train with the weights "
@@ -56,18 +57,18 @@ class OfFeatures(OfSample, OnColumns):
         default = [each for each in default if each != inputs.roles.target]
         columns = self.chosen(inputs, sides.sample, sides.population, default=default)
         unnamed = [each for each in columns if each not in (self.columns or ())]
-        aside = differing_by_design(inputs, sides.sample, sides.population, unnamed)
+        if sides.linked:  # both sides are the population's rows, and agree on what it fixes
+            aside = {each: TIME for each in unnamed if each in time_features(inputs)}
+        else:
+            aside = differing_by_design(inputs, sides.sample, sides.population, unnamed)
         statistic, findings = self.key.rpartition(".")[2], []
         for column, reason in aside.items():
-            if reason == FIXED and sides.linked:
-                continue  # both sides are rows of the population, so they agree
             if reason == FIXED and only_value(sides.sample, column) is not None:
                 detail = "has one value in the sample and another in the population"
                 findings.append(Measurement(statistic, column=column, status="warn", detail=detail))
             else:
                 findings.append(Measurement.skipped(statistic, reason, column=column))
-        gone = {each.column for each in findings}
-        return [each for each in columns if each not in gone], findings
+        return [each for each in columns if each not in aside], findings
 
 
 class Weighable(OfFeatures):

@@ -49,7 +49,8 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
     max: Number | None = 0.1
     """The largest difference allowed over the whole table, either way."""
     segment_max: Number = Field(default=0.25, ge=0)
-    """The same within a segment. A column whose overall limit is looser keeps that one."""
+    """The same within a segment. Unless given, it yields to a looser overall limit, and to a `max`
+    that is written with `by`."""
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         sides = self.sides(inputs)
@@ -84,9 +85,11 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
                 yield from self._listed(run, found, self._within_segment(limits))
 
     def _within_segment(self, overall: Limits) -> Limits:
-        widest = self.segment_max
-        if not self.gave("segment_max"):
-            widest = max(widest, overall.max or 0)
+        if self.gave("segment_max"):
+            return Limits(-self.segment_max, self.segment_max)
+        if self.gave("by") and self.gave("max"):
+            return overall
+        widest = max(self.segment_max, overall.max or 0)
         return Limits(-widest, widest)
 
     def _listed(self, run: _Run, found: Differences, limits: Limits) -> Iterator[Measurement]:
