@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import homes
 
 import fitgate
 from fitgate.opening import open_inputs
 from fitgate.time_features import time_features
+from support import homes
 
 
 def found(frame, time="sold_on", spoil=lambda test: test):

@@ -7,12 +7,12 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from support import homes
 
 import fitgate
 from fitgate.errors import NotGiven
 from fitgate.models import importance
 from fitgate.opening import open_inputs
+from support import homes
 
 HOMES = homes(800).rename(columns={"lot": "town_lot"})
 FEATURES = HOMES[["town", "sqft", "age", "town_lot"]]

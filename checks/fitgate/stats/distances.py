@@ -119,7 +119,7 @@ def pooled(cells: Cells) -> Cells:
     pools = (np.cumsum(expected[rare]) / (2 * _RARE) + 1e-9).astype(np.intp)
     pools = np.unique(pools, return_inverse=True)[1]
     one, other = (
-        np.concatenate([shares[~rare], np.bincount(pools, shares[rare])])
+        np.concatenate([shares[~rare], np.bincount(pools, shares[rare])], dtype=np.float64)
         for shares in (cells.first, cells.second)
     )
     return Cells(one, other, cells.first_n, cells.second_n)

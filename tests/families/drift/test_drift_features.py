@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import columns_with, finding, homes, judge
 
 from fitgate.distributions import compare_counts, counts_of
 from fitgate.measurement import Limits
 from fitgate.tables import Counts
+from support import columns_with, finding, homes, judge
 
 ROLES = {"target": "price", "id": "pin", "time": "sold_on"}
 

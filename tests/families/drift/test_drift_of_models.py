@@ -5,6 +5,7 @@ from lightgbm import LGBMRegressor
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+
 from support import columns_with, finding, homes, judge
 
 FEATURES = ["sqft", "age", "lot"]

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import columns_with, homes, shared
 
 import fitgate
+from support import columns_with, homes, shared
 
 ROLES = {"target": "price", "id": "pin", "time": "sold_on", "prediction": "estimate"}
 CHECKS = ["drift.*", "missing.shift", "schema.range"]
@@ -207,3 +207,10 @@ def test_albemarle_split_by_time_is_not_blocked():
     assert not outcomes(results, "fail", "error")
     (built,) = (f for f in results["drift.features"].findings if f.column == "year_built")
     assert (built.status, built.value) == ("warn", pytest.approx(0.24, abs=0.01))
+
+
+@pytest.mark.parametrize("split", ["random", "time"])
+def test_zeros_do_not_hide_a_change_of_unit(split):
+    data = tables(5000, split)
+    data["test"]["pool"] *= 0.0929
+    assert outcomes(gate(data, split), "fail") >= {("drift.features", "test", "pool")}

@@ -96,7 +96,7 @@ class DriftImportance(Contrasts, LimitedByColumn):
 
     def _method(self, inputs: Inputs, *models: Who) -> Method:
         if self.method in ("shap", "permutation"):
-            return self.method  # type: ignore[return-value]
+            return self.method
         usable = all(importance.has_cheap_shap(inputs.model(who)) for who in models)
         return "shap" if usable else "permutation"
 
