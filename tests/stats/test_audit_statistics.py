@@ -12,7 +12,10 @@ def test_ranks_auc_and_r_squared_agree_with_libraries():
     score = rng.integers(0, 20, 500).astype(float)
     truth = (rng.random(500) < score / 20).astype(float)
     assert single_feature.ranks(score) == pytest.approx(stats.rankdata(score))
-    assert single_feature.auc(truth, score) == pytest.approx(metrics.roc_auc_score(truth, score))
+    folds = np.arange(500) % 2
+    by_fold = [metrics.roc_auc_score(truth[at::2], score[at::2]) for at in (0, 1)]
+    expected = np.average(by_fold, weights=np.bincount(folds, truth))
+    assert single_feature.auc(truth, score, folds) == pytest.approx(expected)
     assert single_feature.r_squared(truth, score) == pytest.approx(metrics.r2_score(truth, score))
 
 

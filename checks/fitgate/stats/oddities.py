@@ -73,7 +73,7 @@ def _looks_coded(value: float) -> bool:
 
 def stray_zeros(values: Floats, counts: Sizes) -> int:
     """Rows at zero in a column of positive amounts that do not run down to it."""
-    if len(values) < 2 * _FEWEST_DISTINCT or values[0] != 0 or counts[0] > 0.2 * counts.sum():
+    if len(values) < 2 * _FEWEST_DISTINCT or values[0] != 0 or counts[0] > counts.sum() / 5:
         return 0
     (median,) = quantiles(values[1:], counts[1:], [0.5])
     is_a_count = values[1] <= 2 and median <= 100 and not np.any(values % 1)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,27 @@ def ranks(values: Floats) -> Floats:
     return ranked
 
 
-def auc(truth: Floats, predicted: Floats) -> float:
-    positives = truth.sum()
-    wins = ranks(predicted)[truth == 1].sum() - positives * (positives + 1) / 2
-    return float(wins / (positives * (len(truth) - positives)))
+def _placements(truth: Floats, predicted: Floats, folds: Codes) -> tuple[Floats, Floats]:
+    """For the positives and the negatives, the share of the other class that each row outranks.
+
+    Rows meet only their own fold, since each fold's predictions come from another fit.
+    """
+
+    def in_fold(rows: NDArray[np.bool_]) -> Floats:
+        sizes = np.bincount(folds[rows], minlength=FOLDS)
+        return ranks(keys[rows]) - (np.cumsum(sizes) - sizes)[folds[rows]]
+
+    keys = ranks(predicted) + folds * len(truth)
+    overall, sides = in_fold(np.ones(len(truth), bool)), []
+    for side in (truth == 1, truth == 0):
+        rivals = np.bincount(folds[~side], minlength=FOLDS)[folds[side]]
+        sides.append((overall[side] - in_fold(side))[rivals > 0] / rivals[rivals > 0])
+    return sides[0], sides[1]
+
+
+def auc(truth: Floats, predicted: Floats, folds: Codes) -> float:
+    positives, _ = _placements(truth, predicted, folds)
+    return float(positives.mean()) if len(positives) else 0.5
 
 
 def r_squared(truth: Floats, predicted: Floats) -> float:
@@ -146,10 +164,8 @@ def regression_score(feature: Feature, target: Floats, target_ranks: Floats) -> 
 
 def class_score(feature: Feature, member: Floats) -> Score:
     """AUC of one class against the rest, with DeLong's interval."""
-    value, fit, predicted = feature.best(member, auc)
-    value, overall, variance = max(value, 0.5), ranks(predicted), 0.0
-    for side in (member == 1, member == 0):
-        beaten = (overall[side] - ranks(predicted[side])) / np.count_nonzero(~side)
-        variance += beaten.var(ddof=1) / len(beaten)
-    margin = _Z * math.sqrt(variance)
-    return Score(value, value - margin, min(1.0, value + margin), fit, len(member))
+    value, fit, predicted = feature.best(member, partial(auc, folds=feature.folds))
+    sides = _placements(member, predicted, feature.folds)
+    variance = sum(each.var(ddof=1) / len(each) if len(each) > 1 else 0.25 for each in sides)
+    value, margin = max(value, 0.5), _Z * math.sqrt(variance)
+    return Score(value, max(0.0, value - margin), min(1.0, value + margin), fit, len(member))

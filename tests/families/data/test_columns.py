@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import fitgate
 from support import columns_with, finding, homes, judge
 
 
@@ -98,3 +99,11 @@ def test_collinear_pairs_dummies_and_renamed_levels():
     }
     full_rank = homes().join(dummies.iloc[:, 1:])
     assert judge("data.collinearity", test=full_rank, target="price").status == "pass"
+
+
+def test_model_presets_seek_zeros_only_outside_the_features():
+    rows = planted("price", 0).assign(sqft=planted("sqft", 0).sqft)
+    data = fitgate.Data(test=rows, target="price")
+    for preset, columns in (("audit", {"price", "sqft"}), ("regression", {"price"})):
+        (result,) = fitgate.run(data, extends=preset, only="data.placeholders").results
+        assert columns_with(result, "warn") == columns

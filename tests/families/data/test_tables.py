@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import LinearRegression
 
 from support import columns_with, finding, homes, judge
 
@@ -134,3 +136,21 @@ def test_what_moves_with_time_does_not_fail(name, time):
     roll, sales = (rows.rename(columns={"age": name}) for rows in (roll, sales[:500]))
     assert changes(roll, sales=sales, time=time).status == "warn"
     assert changes(roll, {"columns": name}, sales, time=time).status == "fail"
+
+
+def test_another_unit_in_test_alone_fails():
+    roll = homes(2000)
+    result = changes(roll, sales=roll[:100].assign(lot=roll.lot / 43560), train=roll[100:1000])
+    found = [(each.table, each.column, each.status) for each in result.findings if each.value]
+    assert found == [("sample", "lot", "warn"), ("test", "lot", "fail")]
+
+
+def test_skew_is_not_held_against_a_model_that_transforms_its_target():
+    rows = homes().assign(price=lambda rows: rows.price**4)
+    plain = LinearRegression()
+    logged = TransformedTargetRegressor(
+        plain, func=np.log, inverse_func=np.exp, check_inverse=False
+    )
+    for model, status in ((plain, "warn"), (logged, "pass")):
+        model.fit(rows[["sqft"]], rows.price)
+        assert judge("data.target", test=rows, model=model, target="price").status == status

@@ -7,8 +7,9 @@ from sklearn.linear_model import LinearRegression
 from support import columns_with, finding, homes, judge, shared
 
 
-def test_credit_card_has_two_leaks():
-    result = judge("leakage.target", test=shared("credit_card.csv"), target="card")
+@pytest.mark.parametrize("seed", range(5))
+def test_credit_card_has_two_leaks(seed):
+    result = judge("leakage.target", test=shared("credit_card.csv"), target="card", seed=seed)
     assert columns_with(result, "fail") == {"expenditure", "share"}
     assert not columns_with(result, "warn")
     assert finding(result, column="share").value == pytest.approx(0.990, abs=0.004)

@@ -22,6 +22,7 @@ from fitgate.tables import Changes, Table, Tolerance
 from fitgate.time_features import time_features
 
 _ROUNDING = 0.01
+_FEWEST_LINKED = 0.1  # of a table's rows, for it to be judged apart
 
 
 class Closeness(Options):
@@ -39,7 +40,8 @@ class DataChanges(Compares, LimitedByColumn, Sized):
     Some homes are extended after they sell, so over 5% of linked rows warns. Over half fails, as
     it points to another unit or coding. Nulls, and entities that the reference repeats, are not
     compared. Unless `columns` names them, features derived from time are left out, and those that
-    move with it, such as an age, only warn. Every linked row is read, and counts once.
+    move with it, such as an age, only warn. Train and test are read together, and apart for a
+    column that may be wrong in only one. Every linked row is read, and counts once.
     """
 
     key = "data.changes"
@@ -63,27 +65,45 @@ class DataChanges(Compares, LimitedByColumn, Sized):
     """For some columns, by name or glob, such as `{sqft: {absolute: 10}}`."""
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
-        inputs.table(self.reference)  # with no population, test is no stand-in for it
-        yield from super().measure(inputs)
+        reference = inputs.table(self.reference)  # with no population, test is no stand-in for it
+        parts = [inputs.tables[name] for name in self.current if name in inputs.tables]
+        linked = [part for part in parts if inputs.roles.link in part.schema]
+        if self.gave("reference", "current") or len(linked) < 2:
+            yield from super().measure(inputs)
+            return
+        # One pass over the population, and another only for what could be wrong in one table.
+        pooled = self._compare(inputs, reference, inputs.sample(), self.chosen(inputs, *parts))
+        yield from pooled
+        for part in parts:
+            suspects = [str(each.column) for each in pooled if _could_fail_in(part, each)]
+            if suspects:
+                found = self._compare(inputs, reference, part, suspects)
+                yield from (each for each in found if above(each.value or 0, each.limits.max))
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
+        yield from self._compare(inputs, reference, current, self.chosen(inputs, current))
+
+    def _compare(
+        self, inputs: Inputs, reference: Table, current: Table, columns: list[str]
+    ) -> list[Measurement]:
         key = inputs.role("entity", current)
         if key not in reference.schema:
             raise NotGiven(f"needs the entity '{key}' in {reference.name} to link rows")
         reasons = {
             column: self._left_out(inputs, column, reference, current)
-            for column in self.chosen(inputs, current)
+            for column in columns
             if column != key
         }
         tolerances = {c: self._tolerance(current, c) for c, why in reasons.items() if not why}
         changes = current.changes(reference, key, tolerances)
         found = [self._share(reference, current, *each) for each in changes.items()]
-        yield from self._allowing_for_age(inputs, reference, current, key, found)
+        found = list(self._allowing_for_age(inputs, reference, current, key, found))
         for column, reason in reasons.items():
             if reason:
                 named = column in (self.columns or ())
                 outcome = Measurement.errored if named else Measurement.skipped
-                yield outcome("changed_share", reason, table=current.name, column=column)
+                found.append(outcome("changed_share", reason, table=current.name, column=column))
+        return found
 
     def _left_out(self, inputs: Inputs, column: str, *tables: Table) -> str | None:
         if not comparable(column, *tables) or any(column in each.unreadable for each in tables):
@@ -121,7 +141,7 @@ class DataChanges(Compares, LimitedByColumn, Sized):
 
     def _allowing_for_age(
         self, inputs: Inputs, reference: Table, current: Table, key: str, found: list[Measurement]
-    ) -> Iterator[Output]:
+    ) -> Iterator[Measurement]:
         failing = [
             str(each.column)
             for each in found
@@ -131,3 +151,10 @@ class DataChanges(Compares, LimitedByColumn, Sized):
         for each in found:
             why = ageing.explanation(each.column) if ageing and each.column in failing else None
             yield replace(each, severity="warn", detail=f"{each.detail}; {why}") if why else each
+
+
+def _could_fail_in(part: Table, pooled: Measurement) -> bool:
+    """Whether a column that passed as a whole has changes enough to fail one of the tables."""
+    if not pooled.value or pooled.limits.max is None or above(pooled.value, pooled.limits.max):
+        return False
+    return pooled.value * (pooled.n or 0) > _FEWEST_LINKED * pooled.limits.max * part.rows

@@ -110,7 +110,7 @@ class DataCollinearity(OnTables, OnColumns):
 
 def _varies(values: NDArray[np.float64]) -> bool:
     known = values[~np.isnan(values)]
-    return len(known) > 0 and np.count_nonzero(known != np.median(known)) >= _FEWEST_UNUSUAL
+    return len(known) > 0 and int((known != np.median(known)).sum()) >= _FEWEST_UNUSUAL
 
 
 def _sums(numbers: Columns) -> Iterator[list[str]]:

@@ -34,8 +34,12 @@ class DataDuplicates(OnTables, OnColumns):
 
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         if inputs.roles.id:
-            about = {"table": table.name, "column": inputs.roles.id}
-            yield from self.guarded("repeated_ids", lambda: [self._ids(inputs, table)], **about)
+            yield from self.guarded(
+                "repeated_ids",
+                lambda: [self._ids(inputs, table)],
+                table=table.name,
+                column=inputs.roles.id,
+            )
         yield from self.guarded(
             "repeated_rows", lambda: [self._rows(inputs, table)], table=table.name
         )

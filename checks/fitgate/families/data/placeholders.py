@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 
 from pydantic import Field
 
-from fitgate.check import Output
-from fitgate.families.data.audited import PRESETS, ColumnAudit, finite, known_values, occurrences
+from fitgate.check import MODEL_PRESETS, Output, in_presets
+from fitgate.families.data.audited import ColumnAudit, finite, known_values, occurrences
 from fitgate.inputs import Inputs
 from fitgate.kinds import date_label, label_of, seconds_of
 from fitgate.listing import quoted, some
-from fitgate.options import Names, Number
+from fitgate.options import Flag, Names, Number
 from fitgate.stats.oddities import sentinels, stray_zeros
 from fitgate.tables import Counts, Table
 
@@ -52,23 +52,30 @@ _KINDS = {
 class DataPlaceholders(ColumnAudit):
     """Finds values that stand in for a missing one, and levels that are spelt several ways.
 
-    These are codes such as -999 or 9999 apart from the other values; zeros, in up to a fifth of
-    the rows, among positive amounts that do not run down to zero; dates such as 1900-01-01; empty
-    text, "N/A" and the like; words in a column of numbers; and levels that differ only in case,
-    spaces, hyphens or underscores. Rows count equally.
+    These are codes such as -999 or 9999 apart from the other values; zeros among positive amounts
+    that do not run down to zero; dates such as 1900-01-01; empty text, "N/A" and the like; words
+    in a column of numbers; and levels that differ only in case, spaces, hyphens or underscores.
+    Rows count equally.
     """
 
     key = "data.placeholders"
     remedy = "Store missing values as nulls, so that no model takes the stand-in for a real value."
-    presets = PRESETS
+    presets = in_presets("audit", table="*") + in_presets(
+        *MODEL_PRESETS, table=["train", "test"], zeros_in_features=False
+    )
 
     max: Number = Field(default=0, ge=0, le=1)
     """The share of rows that may hold them."""
+    zeros_in_features: Flag = True
+    """Whether zeros are sought in features too, or only in the target, predictions and other roles.
+    Off in model presets, since in a feature zero mostly means "none", as for a garage."""
     values: Names = ()
     """Further numbers, dates or words that stand for a missing value in your data."""
 
     def measure_column(self, inputs: Inputs, table: Table, column: str) -> Iterator[Output]:
         found = {kind: each for kind, each in self._search(table, column).items() if each}
+        if not self.zeros_in_features and column in inputs.features_of(table):
+            found.pop("zeros", None)
         for kind, values in (found or {"placeholders": {}}).items():
             (label, remedy), rows = _KINDS[kind], sum(values.values())
             listed = list(values.items())

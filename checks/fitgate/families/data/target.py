@@ -33,7 +33,8 @@ class DataTarget(OnTables):
 
     A null or infinite target fails, except in the population, where it is expected. The rest
     warn: skew, with the transform that mends it best; a rare class; and rows whose features are
-    equal and whose classes differ. Skew and class shares use the weights.
+    equal and whose classes differ. Skew and class shares use the weights. Skew is not judged
+    for a model that already transforms its target.
     """
 
     key = "data.target"
@@ -56,7 +57,8 @@ class DataTarget(OnTables):
         if len(counts.values) < 2:
             return
         if inputs.task == "regression":
-            yield from self._skew(table, column, counts)
+            if not _transforms_its_target(inputs) or self.gave("max_skew"):
+                yield from self._skew(table, column, counts)
         else:
             yield from self._classes(table, column, counts)
             yield from self.guarded(
@@ -127,6 +129,15 @@ class DataTarget(OnTables):
                 detail=f"{rows:,} of {counts.n:,} rows",
                 remedy="Gather more of a rare class or merge it, and judge by more than accuracy.",
             )
+
+
+def _transforms_its_target(inputs: Inputs) -> bool:
+    model = inputs.models.get("model")
+    if not model:
+        return False
+    fitted = getattr(model.estimator, "best_estimator_", model.estimator)
+    last = getattr(fitted, "steps", [("", fitted)])[-1][1]
+    return bool(model.spec.inverse) or hasattr(last, "regressor_")
 
 
 def _conflicts(inputs: Inputs, table: Table, column: str) -> Measurement:

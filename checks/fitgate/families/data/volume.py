@@ -119,7 +119,7 @@ class DataVolume(OnTables, Tested):
         """A finding for each run of thin periods, or else for the thinnest period."""
         times, sizes = finite(counts)
         periods = calendar.periods(times)
-        rows = np.bincount(periods - periods[0], sizes) if len(periods) else np.empty(0)
+        rows = np.bincount(periods - periods[:1].sum(), sizes).astype(float)
         expected = expected_rows(rows)
         judged = np.flatnonzero(expected > 0).tolist()
         about = {"table": table.name, "column": column}

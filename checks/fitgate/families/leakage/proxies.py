@@ -45,7 +45,10 @@ class Trial:
         if not np.ptp(self.target) or (self.by_class and not self.classes):
             raise Unjudgeable(f"needs a target that varies, and '{self.column}' hardly does")
         self.target_ranks = ranks(self.target)
-        self.folds = np.arange(len(self.target)) % FOLDS
+        # Dealt out class by class, so that every fold has its share of a rare one.
+        order = np.argsort(self.target, kind="stable") if self.by_class else slice(None)
+        self.folds = np.empty(len(self.target), np.intp)
+        self.folds[order] = np.arange(len(self.target)) % FOLDS
 
     def _rows_needed(self, table: Table, rows: int) -> int:
         """More than usual when the second class is so rare that a sample would miss it."""

@@ -8,7 +8,7 @@ from fitgate.check import ALL_PRESETS, Compares, OnColumns, Output, Tested, in_p
 from fitgate.families.leakage.twins import mix_differs, twins
 from fitgate.inputs import Inputs
 from fitgate.listing import naming_columns, some, such_as
-from fitgate.measurement import Limits, Measurement, Note
+from fitgate.measurement import Limits, Measurement, Note, above
 from fitgate.options import Number
 from fitgate.row_keys import content_columns, numbers_rows, with_target
 from fitgate.stats.distances import higher_share_p
@@ -52,12 +52,15 @@ class LeakageRows(Compares, OnColumns, Tested):
         copies = self._recurrence(
             inputs, reference, current, whole, "copied_rows", "features and target"
         )
-        if (copies.value, copies.limits) == (alike.value, alike.limits):
-            yield alike
-            return
+        copied = self._is_clear(copies)
         explained = inputs.split == "time" or mix_differs(inputs, reference, current)
-        yield replace(alike, severity="warn") if explained else alike
-        yield replace(copies, limits=Limits(max=copies.limits.max), rule="chance")
+        yield replace(alike, severity="warn") if explained and not copied else alike
+        if copied and not self._is_clear(alike):
+            yield copies
+
+    def _is_clear(self, found: Measurement) -> bool:
+        """Whether it is both large and beyond chance, as one of two tests."""
+        return above(found.value or 0, found.limits.max) and 2 * (found.p_value or 0) < self.alpha
 
     def _recurrence(
         self,
@@ -74,14 +77,16 @@ class LeakageRows(Compares, OnColumns, Tested):
         # A train row is one more draw held against the rest of train, so in a random split the two
         # shares estimate the same chance, whatever the sizes of the tables.
         usual = own.share if inputs.split == "random" else own.among(2)
+        limit = min(1.0, usual + self.max)
         return Measurement(
             statistic,
             share,
-            Limits(max=min(1.0, usual + self.max), warn_max=0),
+            Limits(max=limit, warn_max=0),
             table=current.name,
             n=found.rows,
             p_value=higher_share_p(share, found.rows, own.share, own.rows),
             rule="chance_or_warn",
+            status="warn" if share and not above(share, limit) else None,
             unit="share",
             label="",
             detail=(
