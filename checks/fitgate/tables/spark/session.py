@@ -34,7 +34,7 @@ def session() -> SparkSession:
         # spark-submit has already applied its settings to the JVM that it started.
         submitted = "PYSPARK_GATEWAY_PORT" in os.environ
         settings = {} if submitted else start_settings()
-        if not submitted and "spark.remote" not in settings:
+        if not submitted and not settings.get("spark.remote", "").startswith("sc:"):
             _require_java()
         if settings.get("spark.driver.bindAddress") == _LOOPBACK:
             os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
@@ -53,13 +53,13 @@ def session() -> SparkSession:
 def start_settings() -> dict[str, str]:
     """A cluster is used as it is configured. Local mode is quiet and listens only on loopback."""
     configured = _configured()
-    if "spark.remote" in configured:
-        return {"spark.remote": configured["spark.remote"]}
-    master = configured.get("spark.master", f"local[{thread_count()}]")
-    if not master.startswith("local"):
-        return {"spark.master": master}
+    where = "spark.remote" if "spark.remote" in configured else "spark.master"
+    address = configured.get(where, f"local[{thread_count()}]")
+    if not address.startswith("local"):
+        return {where: address}
     local = {
         "spark.app.name": "fitgate",
+        "spark.connect.grpc.binding.address": _LOOPBACK,
         "spark.driver.host": _LOOPBACK,
         "spark.driver.bindAddress": _LOOPBACK,
         "spark.driver.memory": "2g",
@@ -68,9 +68,7 @@ def start_settings() -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    return {key: value for key, value in local.items() if key not in configured} | {
-        "spark.master": master
-    }
+    return {key: value for key, value in local.items() if key not in configured} | {where: address}
 
 
 def _configured() -> dict[str, str]:

@@ -150,8 +150,8 @@ def _unreadable(name: str, column: Column, odd: list[_Form]) -> Unreadable:
     example = "2024-01-31" if kind == "date" else "1234.5"
     message = (
         f"'{name}' has {sum(form.rows for form in odd):,} values, such as "
-        f"{odd[0].examples[0][:60]!r}, that Spark cannot read as a {kind}. Write them like {example}, "
-        f"list those that mean no value in `nulls`, or set `types: {{{name}: category}}`."
+        f"{odd[0].examples[0][:60]!r}, that Spark cannot read as a {kind}. Write them like "
+        f"{example}, list any that mean no value in `nulls`, or set `types: {{{name}: category}}`."
     )
     words = {form.examples[0]: form.rows for form in odd if len(set(form.examples)) == 1}
     return Unreadable(kind or "number", message, words)

@@ -1,0 +1,104 @@
+"""A whole suite gives the same findings on both engines, in a number of jobs that stays small."""
+
+import time
+import uuid
+
+import pytest
+from pytest import approx
+
+import fitgate
+from fitgate.demo.folder import build
+from support import homes, shared
+
+
+def assert_same_on_both_engines(suite, **preset):
+    local, on_spark = (fitgate.run(suite, engine=each, **preset) for each in ("local", "spark"))
+    assert not local.problems + on_spark.problems
+    assert [(r.name, r.status, r.counts) for r in on_spark.results] == [
+        (r.name, r.status, r.counts) for r in local.results
+    ]
+    assert [(i.rows, i.columns, i.sha256) for i in on_spark.inputs] == [
+        (i.rows, i.columns, i.sha256) for i in local.inputs
+    ]
+    ours, theirs = statistics(on_spark), statistics(local)
+    assert len(theirs) > 500
+    assert ours == approx(theirs, rel=1e-9, abs=1e-12)
+
+
+def statistics(report):
+    return {
+        (
+            result.name,
+            f.statistic,
+            f.table,
+            f.column,
+            f.level,
+            str(f.segment),
+            f.status,
+            part,
+        ): value
+        for result in report.results
+        for f in result.findings
+        for part in ("value", "low", "high", "n")
+        if (value := getattr(f, part)) is not None
+    }
+
+
+def test_avm_on_ames(tmp_path):
+    build(tmp_path)
+    assert_same_on_both_engines(tmp_path / "gate.yaml")
+
+
+def test_avm_on_albemarle():
+    def sales(**dates):
+        where = {"sale_date": dates, "value_2024": {"above": 0}}
+        return {"path": shared("albemarle/sales.csv"), "where": where}
+
+    data = fitgate.Data(
+        train=sales(max="2023-12-31"),
+        test=sales(min="2024-01-01"),
+        population=shared("albemarle/population.parquet"),
+        split="time",
+        target="sale_price",
+        prediction="value_2024",
+        prior="value_2022",
+        entity="parcel_id",
+        time="sale_date",
+        segments=["hs_district"],
+    )
+    assert_same_on_both_engines(data, extends="avm")
+
+
+@pytest.fixture
+def jobs(spark, tmp_path):
+    """Counts the jobs that some checks take, on tables with `extra` more columns."""
+
+    def next_job():
+        context, group = spark.sparkContext, str(uuid.uuid4())
+        context.setJobGroup(group, "")
+        spark.range(1).collect()
+        context.setJobGroup("", "")
+        while not (found := context.statusTracker().getJobIdsForGroup(group)):
+            time.sleep(0.01)
+        return found[0]
+
+    def count(checks, extra=0):
+        for seed, name in enumerate(["train", "test"]):
+            frame = homes(200, seed)
+            more = {f"x{at}": frame.lot * (at + 2) for at in range(extra)}
+            frame.assign(**more).to_parquet(tmp_path / f"{name}.parquet")
+        paths = {name: tmp_path / f"{name}.parquet" for name in ("train", "test")}
+        before = next_job()
+        report = fitgate.run(fitgate.Data(**paths, id="pin"), checks=checks, engine="spark")
+        assert {result.status for result in report.results} <= {"pass", "warn", "fail"}
+        return next_job() - before - 1
+
+    return count
+
+
+def test_jobs_grow_with_tables_and_groupings_and_not_with_checks(jobs):
+    few = [{"missing.rate": {"max": 0.1}}, "data.constant"]
+    again = [{"missing.rate": {"max": at / 10, "name": f"nulls{at}"}} for at in range(10)]
+    base = jobs(few)
+    assert jobs([*few, *again, "data.placeholders"], extra=30) == base
+    assert jobs([*few, {"missing.rate": {"max": 0.1, "by": "town", "name": "by_town"}}]) > base
