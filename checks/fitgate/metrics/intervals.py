@@ -93,7 +93,7 @@ def difference(
         return _from_draws(value, draws, rows)
     if paired:
         pulls = one.pulls - other.pulls
-        error, curve = confidence.standard_error(pulls), confidence.skewed(value, pulls)
+        error, curve = confidence.standard_error(pulls), confidence.from_pulls(value, pulls)
         return Estimate(value, error, rows, curve)
     error = math.hypot(*map(confidence.standard_error, (one.pulls, other.pulls)))
     return Estimate(value, error, rows, _apart(one, other))

@@ -41,7 +41,7 @@ class Worked:
     def bounds(self) -> Curve:
         if self.pulls is None:
             return confidence.unknown
-        return self.curve or confidence.skewed(self.value, self.pulls)
+        return self.curve or confidence.from_pulls(self.value, self.pulls)
 
     def mapped(self, function: Callable[[float], float], slope: float) -> "Worked":
         """A monotone function of the value, whose derivative there is `slope`."""

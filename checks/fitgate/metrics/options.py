@@ -62,7 +62,7 @@ class MetricOptions(Weighted):
 
     @model_validator(mode="after")
     def _options_suit_the_metric(self) -> Self:
-        if not self.metric:
+        if self.metric is None:
             return self
         try:
             metric = self.chosen_metric()
@@ -80,7 +80,9 @@ class MetricOptions(Weighted):
 
     def chosen_metric(self, default: str = "") -> Metric:
         settings = {option: getattr(self, option) for option in asdict(Settings())}
-        return find_metric(self.metric or default, self.direction, self.needs).using(**settings)
+        return find_metric(
+            default if self.metric is None else self.metric, self.direction, self.needs
+        ).using(**settings)
 
 
 def require_in_range(metric: Metric, limits: Limits) -> None:

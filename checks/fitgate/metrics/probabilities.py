@@ -39,8 +39,11 @@ class Ranking:
         events, flagged = self.events.sum(), np.cumsum(self.events + self.others)
         precision, gain = np.cumsum(self.events) / flagged, self.events / events
         value = float((gain * precision).sum())
-        on_other = -_from_here_down(gain * precision / flagged)
-        on_event = on_other + _from_here_down(gain / flagged) + (precision - value) / events
+        # Near the top one row is much of a tier's total, so its pull is that of leaving it out.
+        one_row = np.square(self.shares).sum() / self.shares.sum()
+        without_one = np.maximum(flagged - one_row, flagged / 2)
+        on_other = -_from_here_down(gain * precision / without_one)
+        on_event = on_other + _from_here_down(gain / without_one) + (precision - value) / events
         return value, self._pulls(on_event, on_other)
 
     def _pulls(self, on_event: Floats, on_other: Floats) -> Floats:

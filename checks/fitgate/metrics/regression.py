@@ -73,14 +73,14 @@ def _unexplained(rows: Scored) -> Worked:
 
 
 def ratio_of_means(rows: Scored, above: Floats, below: Floats) -> Worked:
-    """For terms that are not negative. Its interval is made on the log scale, where it is truer."""
+    """For terms that are not negative. Its interval is made on the log scale, which mends skew."""
     ratio = of_means(rows, [above, below], lambda first, second: first / second)
     if ratio.value == 0 or ratio.pulls is None:
         return ratio
     # Leaving each row out shows the weight of a huge one better than the first-order pull does.
     rest = [1 - rows.shares * terms / rows.mean(terms) for terms in (below, above)]
     pulls = np.log(np.maximum(rest[0], _LEAST_REST) / np.maximum(rest[1], _LEAST_REST))
-    logged = confidence.skewed(0.0, pulls - pulls.mean())
+    logged = confidence.from_pulls(0.0, pulls - pulls.mean(), mend_skew=False)
     return Worked(ratio.value, ratio.pulls, lambda z: ratio.value * np.exp(min(logged(z), 500)))
 
 

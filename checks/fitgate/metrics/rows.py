@@ -112,8 +112,7 @@ def scored(inputs: Inputs, table: Table, who: Who = "model", ipw: bool = False) 
 
     def score() -> Scored:
         inputs.role("target", table)
-        if not table.rows:
-            raise InputError(f"table '{table.name}' has no rows. Check its file and its `where`.")
+        refuse_empty(table)
         rows = with_truth(inputs, table, inputs.predictions(table, who), who)
         if not ipw:
             return rows
@@ -122,6 +121,11 @@ def scored(inputs: Inputs, table: Table, who: Who = "model", ipw: bool = False) 
         return replace(rows, weights=ipw_weights(inputs, table))
 
     return inputs.remember(("scored", table, who, ipw), score)
+
+
+def refuse_empty(table: Table) -> None:
+    if not table.rows:
+        raise InputError(f"table '{table.name}' has no rows. Check its file and its `where`.")
 
 
 def with_truth(inputs: Inputs, table: Table, said: Predictions, who: Who = "model") -> Scored:

@@ -39,7 +39,7 @@ def _t_deviate(z: float, freedom: float) -> float:
     return math.copysign(special.stdtrit(freedom, special.ndtr(-abs(z))), z)
 
 
-def skewed(value: float, pulls: Floats) -> Curve:
+def from_pulls(value: float, pulls: Floats, mend_skew: bool = True) -> Curve:
     """A t interval with Hall's correction for skew, since errors are seldom symmetric.
 
     The degrees of freedom shrink when a few rows carry most of the variance (Satterthwaite).
@@ -50,7 +50,7 @@ def skewed(value: float, pulls: Floats) -> Curve:
     rows = len(pulls)
     scaled = pulls / (error * math.sqrt((rows - 1) / rows))
     squares = scaled * scaled
-    lean = float((squares * scaled).sum()) / 3
+    lean = float((squares * scaled).sum()) / 3 if mend_skew else 0.0
     unevenness = float((squares * squares).sum()) - 1 / rows
     freedom = min(rows - 1, 2 / max(unevenness, _ROUNDING))
 
@@ -86,7 +86,7 @@ def median(values: Floats, shares: Floats) -> tuple[float, Floats, Curve]:
     step = math.sqrt(np.square(shares).sum()) / 2
 
     def at(share: float) -> float:
-        return float(ascending[min(np.searchsorted(cumulative, share), len(values) - 1)])
+        return float(ascending[min(int(np.searchsorted(cumulative, share)), len(values) - 1)])
 
     def bound(z: float) -> float:
         share = 0.5 + z * step

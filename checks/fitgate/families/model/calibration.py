@@ -29,9 +29,10 @@ class ModelCalibration(OnTables, Weighted, Limited, Tested, Sized):
         "probabilities are read as chances."
     )
     presets = in_presets("classification")
+    limits_are_shares = True
 
     severity: Severity = "warn"
-    max: Number | None = Field(default=0.05, ge=0, le=1)
+    max: Number | None = Field(default=0.05, ge=0)
     """The largest calibration error allowed; 0.05 is 5 points."""
     bins: Count = Field(default=10, ge=2, le=100)
     """How many bins of about equal size."""

@@ -11,6 +11,7 @@ from fitgate.families.model.profiles import Profile
 from fitgate.inputs import Inputs
 from fitgate.measurement import Limits, Measurement, Note
 from fitgate.metrics.probabilities import ROUNDING, invalid_rows
+from fitgate.metrics.rows import refuse_empty
 from fitgate.models.predictions import Predictions
 from fitgate.options import Count, Number
 from fitgate.phrasing import number, plural
@@ -58,8 +59,7 @@ class ModelPredictions(OnTables):
             raise (InputError if table.name == "test" else NotGiven)(
                 f"table '{table.name}' has no column '{absent[0]}', which holds the predictions"
             )
-        if not table.rows:
-            raise InputError(f"table '{table.name}' has no rows. Check its file and its `where`.")
+        refuse_empty(table)
         part = table
         needs_rows = not columns or len(inputs.roles.probability_columns) > 1
         if needs_rows and table.name == "population" and table.rows > self.sample:
@@ -92,7 +92,7 @@ class ModelPredictions(OnTables):
                 Limits(max=self.max_not_positive),
                 n=said.rows,
                 unit="share",
-                label="the share of predictions that are not positive,",
+                label="share of predictions not positive",
                 detail=f"{count:,} of {said.rows:,} rows; the lowest is {number(said.minimum)}",
                 remedy="Fit the log of the target, or put a floor under the predictions.",
             )
@@ -110,12 +110,16 @@ class ModelPredictions(OnTables):
         (low, high), (least, most) = sorted([usual, target.mean]), sorted([typical, said.mean])
         if target.minimum >= 0 and high > 0:
             value = least / high if least > high else most / low if most < low > 0 else 1.0
-            limits, label = Limits(1 / factor, factor), "predictions over the target's scale"
+            limits, label = (
+                Limits(1 / factor, factor),
+                "ratio of the predictions' scale to the target's",
+            )
         elif target.deviation > 0:
             value = (max(0.0, least - high) - max(0.0, low - most)) / target.deviation
             limits, label = Limits(-factor, factor), "predictions' distance from the target in SDs"
         else:
             return
+        value = float(f"{value:.9g}")  # a mean's last bits follow the order of the rows
         yield Measurement(
             "scale", value, limits, n=said.rows, label=label, detail=detail, remedy=_SCALE
         )
@@ -154,9 +158,9 @@ def _of_stored(inputs: Inputs, table: Table, part: Table) -> Iterator[Measuremen
         yield from _varies(max(profiles.values(), key=lambda said: said.maximum - said.minimum))
     if len(chances) > 1:
         yield _valid(inputs.predictions(part))
-    if column := inputs.roles.prediction:
-        nulls, picked = table.moments(column).nulls, len(table.counts(column).values)
-        yield replace(_counted("null_or_infinite", nulls, table.rows, "are null"), column=column)
+    if labels := inputs.roles.prediction:
+        nulls, picked = table.moments(labels).nulls, len(table.counts(labels).values)
+        yield replace(_counted("null_or_infinite", nulls, table.rows, "are null"), column=labels)
         yield from _picks(picked, table.rows - nulls, bool(chances))
 
 
@@ -215,6 +219,6 @@ def _picks(classes: int, rows: int, has_probabilities: bool) -> Iterator[Measure
             n=rows,
             severity="warn" if has_probabilities else None,
             unit="count",
-            label="the number of classes ever predicted,",
+            label="number of classes predicted",
             remedy="Move the cut-off, or weight the classes." if has_probabilities else _CONSTANT,
         )

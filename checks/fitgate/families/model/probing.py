@@ -12,6 +12,7 @@ from fitgate.errors import InputError, Undefined, suggest
 from fitgate.inputs import Inputs, matching
 from fitgate.kinds import LABELS
 from fitgate.measurement import Measurement, Note
+from fitgate.metrics.rows import refuse_empty
 from fitgate.models.predictions import Predictions
 from fitgate.options import Count, Number
 from fitgate.stats.confidence import Floats
@@ -23,7 +24,9 @@ _ROUNDING = 1e-9
 class Probes(OnTables, Limited):
     """Sets a feature to each of a few of its own values in every sampled row. Write `moves`."""
 
-    max: Number | None = Field(default=0.0, ge=0, le=1)
+    limits_are_shares = True
+
+    max: Number | None = Field(default=0.0, ge=0)
     """The share of rows that may break the rule."""
     tolerance: Number = Field(default=0.0, ge=0)
     """A move of up to this much is ignored, in the target's unit or in probability."""
@@ -41,8 +44,7 @@ class Probes(OnTables, Limited):
 
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         inputs.model()
-        if not table.rows:
-            raise InputError(f"table '{table.name}' has no rows. Check its file and its `where`.")
+        refuse_empty(table)
         part = table.sample(self.sample)
         for column in self.probed(inputs, table):
             yield from self.guarded(
@@ -71,7 +73,7 @@ class Probes(OnTables, Limited):
             column=column,
             n=part.rows,
             unit="share",
-            label="the share of rows whose prediction moves as it must not,",
+            label="share of rows that move wrongly",
             detail=detail,
             evidence={"largest_move": moves.max()},
         )

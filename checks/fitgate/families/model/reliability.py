@@ -39,7 +39,7 @@ def reliability(rows: Scored, of_class: int, bins: int) -> Reliability:
     # The top value gets a bin of its own if no edge parts it from the rest.
     edges = np.minimum(edges, np.nextafter(chances.max(), 0))
     codes = np.unique(np.searchsorted(edges, chances), return_inverse=True)[1]
-    shares = np.bincount(codes, rows.shares)
+    shares = np.bincount(codes, rows.shares).astype(float)
     return Reliability(
         np.bincount(codes, rows.shares * chances) / shares,
         np.bincount(codes, rows.shares * (rows.actual == of_class)) / shares,

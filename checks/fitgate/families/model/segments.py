@@ -96,7 +96,7 @@ def _losses(rows: Scored) -> tuple[Floats, str]:
 
 
 def _both_sides(inside: slices.Mask, weights: Floats, fewest: int) -> bool:
-    return min(np.count_nonzero(weights[side]) for side in (inside, ~inside)) >= max(2, fewest)
+    return min(int(np.count_nonzero(weights[side])) for side in (inside, ~inside)) >= max(2, fewest)
 
 
 def _judged(cuts: slices.Slice, unseen: Scored, inside: slices.Mask, name: str) -> Measurement:
@@ -105,12 +105,11 @@ def _judged(cuts: slices.Slice, unseen: Scored, inside: slices.Mask, name: str) 
     return Measurement(
         "error_ratio",
         own / other if other else np.inf if own else 1.0,
-        column=cuts[0].feature.name,
         segment=slices.described(cuts),
         n=here.n,
         p_value=difference(mean_loss, here, elsewhere, paired=False).p_above(0),
         rule="chance",
-        label="error over that of the other rows",
+        label="ratio of its error to the other rows'",
         detail=f"{name} {number(own)} against {number(other)}, on {here.n:,} confirming rows",
         evidence={"metric": name, "slice": own, "rest": other},
     )
