@@ -35,10 +35,11 @@ class RatioChasing(OnTables, Limited, Segmented, Tested):
         "homes in the same way."
     )
     presets = in_presets("avm")
+    limits_are_shares = True
 
     severity: Severity = "warn"
     """Bunched ratios are a sign of chasing, and no proof."""
-    max: Number | None = Field(default=0.12, lt=1)
+    max: Number | None = 0.12
     """The largest excess share allowed: 0.12 is 12 points."""
     valuation_date: dt.date | None = None
     """The date of the values. Sales before it could have been seen, and the others could not."""
