@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +5,7 @@ import pytest
 import fitgate
 from fitgate.propensity.weights import MAX_WEIGHT
 from fitgate.weights_file import training_weights
-from support import homes, judge
+from support import cli, finding, homes, judge
 
 ROLL = homes(6000).drop(columns=["sold_on", "price"])
 CHANCE = np.where(ROLL.town == "north", 0.1, 0.4)
@@ -33,6 +30,15 @@ def test_the_weights_balance_the_sample_when_given_back():
     weighted = SALES.merge(training_weights(data()))
     result = judge("balance.smd", train=weighted, population=ROLL, id="pin", weight="weight")
     assert result.status == "pass"
+
+
+def test_irrelevant_features_do_not_weaken_the_weights():
+    rng = np.random.default_rng(1)
+    roll = ROLL.assign(**{f"noise{at}": rng.normal(size=6000) for at in range(12)})
+    sample = roll[rng.random(6000) < 0.4 - roll.age / 300]
+    result = judge("balance.smd", {"weights": "ipw"}, train=sample, population=roll, id="pin")
+    age = finding(result, column="age")
+    assert abs(age.value) < abs(age.evidence["before"]) / 8
 
 
 def test_a_random_sample_keeps_nearly_equal_weights():
@@ -106,7 +112,6 @@ def test_what_is_lacking_is_named():
 
 
 def test_the_command_writes_the_file(suite):
-    command = [sys.executable, "-m", "fitgate", "weights", suite, suite.parent / "w.csv"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "effective sample size" in done.stdout
+    done = cli("weights", suite, suite.parent / "w.csv")
+    assert (done.code, "effective sample size" in done.text) == (0, True)
     assert list(pd.read_csv(suite.parent / "w.csv", dtype=str).pin) == list(SALES.pin)

@@ -18,6 +18,8 @@ MAX_FITTED = 50_000
 FEWEST_ROWS = 30
 _FOLDS = 5
 _TREES = 40
+# Trees that fit noise must be shrunk afterwards, and the real differences shrink with them.
+_CAUTIOUS = {"num_leaves": 8, "min_gain_to_split": 6}
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def _cross_fitted_log_odds(contest: Contest) -> Floats:
     fitted[generator.permutation(contest.rows(contest.first))[:MAX_FITTED]] = True
     for fold in range(_FOLDS):
         if len(held_out := contest.rows(folds == fold)):
-            booster = contest.fit(fitted & (folds != fold), _TREES)
+            booster = contest.fit(fitted & (folds != fold), _TREES, **_CAUTIOUS)
             scores[held_out] = contest.score(booster, held_out)
     # Shrinking the scores to what holds on unseen rows keeps a fair sample's weights near 1.
     rows = contest.rows(fitted)

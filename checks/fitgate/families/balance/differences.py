@@ -112,7 +112,8 @@ def permutation_p_of(ours: Counts, theirs: Counts) -> float:
     values, position = np.unique(np.concatenate([x for x, _ in parts]), return_inverse=True)
     pieces = np.split(position, [len(parts[0][0])])
     first, second = (
-        np.bincount(at, rows, len(values)) for at, (_, rows) in zip(pieces, parts, strict=True)
+        np.bincount(at, rows, len(values)).astype(float)
+        for at, (_, rows) in zip(pieces, parts, strict=True)
     )
     return balance.permutation_p(*_coarsened(values, first, second))
 

@@ -33,7 +33,8 @@ class BalanceDistribution(Weighable, LimitedByColumn):
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         sides = self.sides(inputs)
         columns, aside = self.features(inputs, sides)
-        yield from (Note(sides.note), *aside)
+        yield Note(sides.note)
+        yield from aside
         weighted = None
         if self.weights:
             weighted, note = self.reweighted(inputs, sides)

@@ -98,7 +98,8 @@ class BalanceLogit(Weighable):
             p_value = permutation_p_of(*halves)
             detail = "it separates sold from unsold rows, so it has no finite estimate"
         else:
-            detail = f"standard error {number(error)}; p {p_value:.2g}{_stars(p_value)}"
+            shown = f"{p_value:.2g}" if p_value else "under 1e-300"
+            detail = f"standard error {number(error)}; p {shown}{_stars(p_value)}"
         limit = self.max / float(fit.deviation[at])
         return Measurement(
             "beta",

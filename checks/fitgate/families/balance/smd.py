@@ -55,7 +55,8 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         sides = self.sides(inputs)
         columns, aside = self.features(inputs, sides)
-        yield from (Note(sides.note), *wording.poor_link(inputs, sides), *aside)
+        yield Note(sides.note)
+        yield from (*wording.poor_link(inputs, sides), *aside)
         groupings, findings = groupings_of(self, inputs, sides, "smd", inputs.roles.segments)
         segments = []
         for by in groupings:
