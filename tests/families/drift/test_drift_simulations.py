@@ -214,3 +214,10 @@ def test_zeros_do_not_hide_a_change_of_unit(split):
     data = tables(5000, split)
     data["test"]["pool"] *= 0.0929
     assert outcomes(gate(data, split), "fail") >= {("drift.features", "test", "pool")}
+
+
+@pytest.mark.parametrize("key", ["drift.features", "drift.categories", *CHECKS[1:]])
+def test_a_percentage_is_refused_where_a_share_is_meant(key):
+    report = fitgate.run(fitgate.Data(**tables(100)), checks=[{key: {"max": 5}}])
+    assert report.verdict == "error"
+    assert not report.results

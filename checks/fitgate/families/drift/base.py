@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Self
+
+from pydantic import model_validator
 
 from fitgate.check import Limited, Output
 from fitgate.contrasts import Contrast, Contrasts, Pair
@@ -23,6 +26,12 @@ class DistributionDrift(Contrasts, Limited):
     """`distance` is KS for numbers and dates, and total variation for levels. `psi` and
     `jensen_shannon` use the reference's deciles. `wasserstein` is in standard deviations of the
     reference, and total variation for levels."""
+
+    @model_validator(mode="after")
+    def _can_be_crossed(self) -> Self:
+        if self.statistic in ("distance", "jensen_shannon") and (self.max or 0) > 1:
+            raise ValueError(f"this distance runs from 0 to 1, so {self.max:g} cannot be its limit")
+        return self
 
     def distances(
         self,

@@ -38,6 +38,7 @@ class DriftCategories(Contrasts, LimitedByColumn):
         "on rows that have it, or pool it with a known level."
     )
     presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
+    limits_are_shares = True
 
     max: Number | None = 0.02
     """The greatest share of rows with new levels, beyond what rare levels predict."""

@@ -22,9 +22,9 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
 
     A feature fails when its exact KS distance (numbers and dates) or total variation distance
     (levels) is over 0.1 and beyond chance. Over more than 20 levels, samples of the same thing lie
-    well apart, so the default limit rises by the distance that chance gives. A feature with a quarter
-    or more zeros, such as a pool's area, also fails by default when its other values lie over 0.75
-    apart, as after a change of unit. Nulls are left to `missing.shift`.
+    well apart, so the default limit rises by the distance that chance gives. A feature with a
+    quarter or more zeros, such as a pool's area, also fails by default when its other values lie
+    over 0.75 apart, as after a change of unit. Nulls are left to `missing.shift`.
 
     Under `split: time` some drift is honest, so a distance from 0.1 warns and one over 0.5 fails.
     Features derived from time are left out there, between periods and against the population,

@@ -41,6 +41,7 @@ class DriftImportance(Contrasts, LimitedByColumn):
         "it makes sense."
     )
     presets = in_presets(*MODEL_PRESETS)
+    limits_are_shares = True
     symmetric = True
 
     severity: Severity = "warn"

@@ -31,6 +31,7 @@ class MissingShift(Contrasts, LimitedByColumn):
         "reads a null as it did in training."
     )
     presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
+    limits_are_shares = True
     symmetric = True
 
     max: Number | None = 0.05

@@ -40,6 +40,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         "extrapolating: train on rows that cover them. For a part of the date, give `time`."
     )
     presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
+    limits_are_shares = True
 
     max: Number | None = 0.05
     """The greatest share of values that may lie outside."""
