@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 from fitgate.errors import InputError
 from fitgate.metrics import METRICS, Scored, difference, estimate, find_metric
 
-TRIALS = 400
+TRIALS = 1000
 
 
 def sales(rng, rows, weighted=False):
