@@ -18,12 +18,15 @@ def comparable(column: str, *tables: Table) -> bool:
     return kinds <= set(LABELS) or kinds in ({"number"}, {"date"})
 
 
-def content_columns(inputs: Inputs, columns: Sequence[str], *tables: Table) -> list[str]:
-    """Those of `columns` that can be matched, without the ids, which a copy need not keep."""
+def content_columns(
+    inputs: Inputs, columns: Sequence[str], *tables: Table, named: Sequence[str] | None = None
+) -> list[str]:
+    """Those of `columns` that can be matched. A copy need not keep ids, so they must be `named`."""
     usable = [column for column in columns if comparable(column, *tables)]
     if not usable:
         raise NotGiven("has no features by which to match rows; give `features` or `columns`")
-    return [each for each in usable if each not in (inputs.roles.id, inputs.roles.entity)] or usable
+    ids = {inputs.roles.id, inputs.roles.entity}.difference(named or ())
+    return [each for each in usable if each not in ids] or usable
 
 
 def with_target(inputs: Inputs, key: Sequence[str], *tables: Table) -> list[str]:

@@ -95,3 +95,12 @@ def test_homes_that_sell_again_later_only_warn():
 
 def test_distinct_tables_pass():
     assert judge("leakage.rows", train=homes(), test=homes(200, 1), **ROLES).status == "pass"
+
+
+@pytest.mark.parametrize("check", ["leakage.rows", "data.duplicates"])
+def test_an_entity_that_is_named_takes_part_in_the_match(check):
+    train, test = homes(), homes(200, 1)
+    options = {"columns": ["pin", "sold_on"]}
+    assert judge(check, options, train=train, test=test, entity="pin").status == "pass"
+    twice = pd.concat([test, test[:1], train[:1]])
+    assert judge(check, options, train=train, test=twice, entity="pin").status == "warn"

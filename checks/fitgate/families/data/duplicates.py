@@ -67,7 +67,7 @@ class DataDuplicates(OnTables, OnColumns):
         )
 
     def _rows(self, inputs: Inputs, table: Table) -> Measurement:
-        key = content_columns(inputs, self.chosen(inputs, table), table)
+        key = content_columns(inputs, self.chosen(inputs, table), table, named=self.columns)
         ids = []
         if self.columns is None:
             ids = [] if inputs.roles.id else [c for c in key if is_like_an_id(inputs, table, c)]

@@ -39,7 +39,7 @@ class LeakageRows(Compares, OnColumns, Tested):
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
         chosen = self.chosen(inputs, reference)
-        key = content_columns(inputs, chosen, reference, current)
+        key = content_columns(inputs, chosen, reference, current, named=self.columns)
         if self.columns is None:
             key = [each for each in key if not _is_an_id(each, reference, current)] or key
         if left_out := sorted(set(chosen) - set(key)):
