@@ -1,12 +1,18 @@
 """Helpers that tests share."""
 
+import contextlib
+import io
+import textwrap
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import fitgate
+from fitgate.cli import main
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -23,6 +29,24 @@ def judge(key, options=None, **data):
     """The result of one check on `fitgate.Data(**data)`."""
     report = fitgate.run(fitgate.Data(**data), checks=[{key: options or {}}])
     return report.results[0] if report.results else pytest.fail("\n".join(report.problems))
+
+
+def cli(*arguments):
+    """Run the command in this process: `.code`, and `.text` from both streams."""
+    text = io.StringIO()
+    with (
+        mock.patch("sys.argv", ["fitgate", *map(str, arguments)]),
+        contextlib.redirect_stdout(text),
+        contextlib.redirect_stderr(text),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return SimpleNamespace(code=ended.value.code, text=text.getvalue())
+
+
+def write(path, text):
+    Path(path).write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+    return Path(path)
 
 
 def finding(result, **wanted):

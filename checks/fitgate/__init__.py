@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fitgate.measurement import Limits, Measurement
     from fitgate.records import Finding, Report, Result
     from fitgate.runner import run
+    from fitgate.weights_file import training_weights
 
 __all__ = [
     "Check",
@@ -21,6 +22,7 @@ __all__ = [
     "Report",
     "Result",
     "run",
+    "training_weights",
 ]
 
 # Imported on first use: the pytest plugin loads this package in every pytest run.
@@ -34,6 +36,7 @@ _HOMES = {
     "Report": "records",
     "Result": "records",
     "run": "runner",
+    "training_weights": "weights_file",
 }
 
 

@@ -7,7 +7,7 @@ place in the presets and reference page all come from that class.
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -27,6 +27,7 @@ from fitgate.parallel import thread_map
 from fitgate.phrasing import plural
 from fitgate.records import Exhibit
 from fitgate.tables import Grouping, Table
+from fitgate.tables.summaries import Period
 from fitgate.waivers import Waiver
 
 Output = Measurement | Exhibit | Note
@@ -74,6 +75,16 @@ class Check(Options):
     def measure(self, inputs: Inputs) -> Iterable[Output]:
         """Measurements to be judged, and any exhibits and notes. Raise to say that it cannot."""
 
+    def column_names(self) -> set[str]:
+        """The columns that its options name, so that a file's headers can be matched to them."""
+        listed = (
+            getattr(self, option, None) for option in ("columns", "exclude", "by", "per_column")
+        )
+        names = {name for each in listed if isinstance(each, tuple | dict) for name in each}
+        return (names | {waiver.column for waiver in self.waive if waiver.column}) - set(
+            get_args(Period)
+        )
+
     def gave(self, *options: str) -> bool:
         """Whether the suite or preset set any of these options, as opposed to their defaults."""
         return not self.model_fields_set.isdisjoint(options)
@@ -119,6 +130,8 @@ class Limited(Check, Range):
 
     symmetric: ClassVar[bool] = False
     """For a signed statistic, where `max` alone also sets `min` to its negative."""
+    limits_are_shares: ClassVar[bool] = False
+    """Refuses a limit over 1, which was meant as a percentage and could never be crossed."""
 
     warn: Range | None = None
     """Tighter limits that only warn, such as `{max: 0.05}`."""
@@ -131,6 +144,14 @@ class Limited(Check, Range):
                 high is not None and self.max is not None and high > self.max
             ):
                 raise ValueError("`warn` is looser than `min` or `max`, so it could never warn")
+        return self
+
+    @model_validator(mode="after")
+    def _shares_are_not_percentages(self) -> Self:
+        ranges = [self, self.warn, *getattr(self, "per_column", {}).values()]
+        limits = [limit for each in ranges if each for limit in (each.min, each.max) if limit]
+        if self.limits_are_shares and any(abs(limit) > 1 for limit in limits):
+            raise ValueError("limits are shares from 0 to 1, so write 0.05 for 5%")
         return self
 
     def limits(self, override: Range | None = None) -> Limits:

@@ -209,6 +209,11 @@ class Inputs:
         return self.remember(("predictions", table, who), lambda: self._predict(table, who))
 
     def _predict(self, table: Table, who: Who) -> Predictions:
+        if table.drawn_from:
+            whole, positions = table.drawn_from
+            # Train and test get predicted in full anyway; a population does not.
+            if whole in (self.tables.get("train"), self.tables.get("test")):
+                return self.predictions(whole, who).take(positions)
         if who in self.models:
             return self._in_class_order(self.models[who].predict(table), who)
         columns = self.stored_columns(who)

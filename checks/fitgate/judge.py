@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from fitgate import phrasing
 from fitgate.measurement import Measurement, Severity, above, below
-from fitgate.records import WORST_FIRST, Finding, Status, WaiverUse
+from fitgate.records import WORST_FIRST, Finding, Status, WaiverUse, excess
 from fitgate.waivers import Waiver, waiver_for
 
 ALPHA = 0.001
@@ -57,9 +57,15 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
-def _interest(ruling: _Ruling) -> tuple[int, bool, bool]:
-    measured = ruling.measured
-    return WORST_FIRST.index(ruling.status), bool(measured.segment), measured.level is not None
+def _interest(ruling: _Ruling) -> tuple[int, bool, bool, float]:
+    measured, limits = ruling.measured, ruling.measured.limits
+    past = excess(measured.value, limits.min, limits.max)
+    return (
+        WORST_FIRST.index(ruling.status),
+        bool(measured.segment),
+        measured.level is not None,
+        -past,
+    )
 
 
 def _rule(measured: Measurement, p_adjusted: float | None, policy: Policy) -> _Ruling:

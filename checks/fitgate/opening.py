@@ -69,12 +69,22 @@ def _expected(roles: Roles, models: Iterable[Model], named: Iterable[str]) -> Ex
     names = {column for _, column in roles.named()}
     names.update(named, roles.features or (), roles.ignore, roles.types)
     likely: dict[str, Kind] = {}
+    underscored: set[str] = set()
     for model in models:
-        names.update(model.input_names or ())
+        spelt_by_lightgbm = (
+            model.booster is not None and model.input_names == model.booster.feature_name()
+        )
+        (underscored if spelt_by_lightgbm else names).update(model.input_names or ())
         likely |= dict.fromkeys(model.text_inputs, "category")
     quantities = [roles.weight, roles.prior, *roles.probability_columns]
     likely |= dict.fromkeys(filter(None, quantities), "number")
-    return Expected(frozenset(names), roles.types, likely | _label_columns(roles), roles.time)
+    return Expected(
+        frozenset(names | underscored),
+        roles.types,
+        likely | _label_columns(roles),
+        roles.time,
+        frozenset(underscored - names),
+    )
 
 
 def _reading(setup: Setup, model: Model | None) -> Reading:

@@ -30,6 +30,37 @@ def apart(value: float, limit: float, unit: Unit) -> tuple[str, str]:
     return shown
 
 
+_ACRONYMS = frozenset(
+    [
+        "auc",
+        "cod",
+        "ki",
+        "ks",
+        "mae",
+        "mape",
+        "mcc",
+        "mki",
+        "mpe",
+        "mse",
+        "npv",
+        "prb",
+        "prd",
+        "psi",
+        "rmse",
+        "rmsle",
+        "roc",
+        "sd",
+        "smd",
+    ]
+)
+
+
+def statistic(name: str) -> str:
+    """A statistic's key as a heading: `roc_auc` is ROC AUC."""
+    special = {"mdape": "MdAPE", "r2": "R²", "f1": "F1"}
+    return " ".join(special.get(w, w.upper() if w in _ACRONYMS else w) for w in name.split("_"))
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,6 +1,9 @@
 """The pytest plugin. It loads in every pytest run, so it imports nothing until it finds a suite."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -19,3 +22,27 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     from fitgate.testing.collection import SuiteFile
 
     return SuiteFile.from_parent(parent, path=file_path)
+
+
+@pytest.fixture
+def watch_fits(
+    request: pytest.FixtureRequest,
+) -> Iterator[Callable[..., AbstractContextManager[Any]]]:
+    """`with watch_fits(data):` fails if a test row reaches a fit. Data defaults to gate.yaml."""
+    from fitgate.testing import watch
+
+    entered = []
+
+    @contextmanager
+    def watching(data: Any = request.path.with_name("gate.yaml")) -> Iterator[Any]:
+        __tracebackhide__ = True
+        entered.append(data)
+        with watch.watch_fits(data) as record:
+            yield record
+
+    yield watching
+    if not entered:
+        pytest.fail(
+            "nothing was watched: put the training code inside `with watch_fits(data):`",
+            pytrace=False,
+        )

@@ -25,6 +25,15 @@ def worst(statuses: Iterable[Status]) -> Status:
     return min(statuses, key=WORST_FIRST.index, default="skip")
 
 
+def excess(value: float | None, floor: float | None, ceiling: float | None) -> float:
+    """How far a value is past its nearer limit, as a share of it; negative inside the limits."""
+    if value is None or math.isnan(value):
+        return 0.0
+    sides = ((ceiling, 1), (floor, -1))
+    gaps = (sign * (value - at) / (abs(at) or 1) for at, sign in sides if at is not None)
+    return max(gaps, default=0.0)
+
+
 def strict_json(value: Any) -> Any:
     """Plain JSON values, with null for NaN and the infinities."""
     if hasattr(value, "tolist"):
@@ -86,13 +95,10 @@ class Finding(Record):
 
     def urgency(self) -> tuple[int, bool, bool, float]:
         """Sorts the worst first: by status, the whole table before segments, then by excess."""
-        excess = 0.0
         floor = self.warn_min if self.min is None else self.min
         ceiling = self.warn_max if self.max is None else self.max
-        for limit, sign in ((ceiling, 1), (floor, -1)):
-            if limit is not None and self.value is not None:
-                excess = max(excess, sign * (self.value - limit) / (abs(limit) or 1))
-        return WORST_FIRST.index(self.status), bool(self.waiver), bool(self.segment), -excess
+        past = excess(self.value, floor, ceiling)
+        return WORST_FIRST.index(self.status), bool(self.waiver), bool(self.segment), -past
 
 
 class Exhibit(Record):

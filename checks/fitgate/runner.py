@@ -173,7 +173,12 @@ def run_check(entry: Entry, inputs: Inputs, strict: bool = False) -> Result:
 def _headline(findings: list[Finding], counts: dict[Status, int], status: Status) -> str:
     if status == "pass" and counts["pass"] > 1:
         skipped = f", {counts['skip']:,} skipped" if "skip" in counts else ""
-        return f"{plural(counts['pass'], 'finding')} passed{skipped}"
+        passed = [each for each in findings if each.status == "pass"]
+        whole = [each for each in passed if not each.segment]
+        if not any(each.judged for each in passed):
+            return f"{(whole or passed)[0].message}; no limit is set"
+        tally = f"{plural(counts['pass'], 'finding')} passed{skipped}"
+        return f"{whole[0].message}; {tally}" if len(whole) == 1 else tally
     first = min((each for each in findings if each.status == status), key=Finding.urgency)
     return first.message + (f" (and {counts[status] - 1:,} more)" if counts[status] > 1 else "")
 

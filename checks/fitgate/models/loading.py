@@ -52,7 +52,7 @@ def _from_factory(reference: str) -> Any:
 
 
 def _format(path: Path, opening: bytes) -> str:
-    if opening.startswith(b"PK") or path.suffix.lower() == ".skops":
+    if opening.startswith(b"PK"):
         return "skops"
     if opening.startswith(b"\x80") or _PICKLE_SUFFIXES & set(map(str.lower, path.suffixes)):
         return "pickle"

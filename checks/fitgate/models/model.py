@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fitgate.errors import FitgateError, InputError, describe
 from fitgate.kinds import label_of
 from fitgate.models import introspection
+from fitgate.models.levels import as_learned
 from fitgate.models.loading import load_estimator
 from fitgate.models.predictions import Predictions
 from fitgate.models.spec import ModelSpec
@@ -178,7 +179,7 @@ class Model:
         if isinstance(values.dtype, pd.CategoricalDtype):
             values = pd.Series(np.asarray(values), index=values.index, name=column)
         if column in self.levels:
-            values = _as_learned(values, self.levels[column])
+            values = as_learned(values, self.levels[column], from_text=not table.typed)
             native = self._booster_levels.get(column) is not None
             return values.astype("category") if native else values
         is_text = pd.api.types.is_string_dtype(values.dtype)
@@ -265,31 +266,3 @@ def _require_fitted(estimator: Any) -> None:
             check_is_fitted(estimator)
         except NotFittedError:
             raise InputError("it has not been fitted. Call `fit` before saving it.") from None
-
-
-def _as_learned(values: "pd.Series[Any]", levels: Iterable[Any]) -> "pd.Series[Any]":
-    """Values in the type of the levels that a model learned: `"12"` would never match 12."""
-    import pandas as pd
-
-    known = [level for level in levels if not pd.isna(level)]
-    learned_text = any(isinstance(level, str) for level in known)
-    is_text = pd.api.types.is_string_dtype(values.dtype)
-    if not known or learned_text == is_text:
-        return values
-    if learned_text:
-        spelling = {label_of(_number_or(level)): level for level in known}
-        labelled = values.map(label_of, na_action="ignore").astype(object)
-        return labelled.map(lambda label: spelling.get(label, label), na_action="ignore").astype(
-            object
-        )
-    by_label = {label_of(level): level for level in known}
-    return values.map(
-        lambda text: by_label.get(text, _number_or(text)), na_action="ignore"
-    ).infer_objects()
-
-
-def _number_or(text: Any) -> Any:
-    try:
-        return float(text)
-    except ValueError:
-        return text

@@ -18,6 +18,10 @@ class Predictions:
     probabilities: NDArray[np.float64] | None = None
     """A column per class, where there are any."""
 
+    def take(self, rows: NDArray[np.intp]) -> "Predictions":
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return Predictions(self.values[rows], self.classes, probabilities)
+
     @classmethod
     def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
         probabilities = [part.probabilities for part in parts if part.probabilities is not None]

@@ -51,11 +51,13 @@ def position_of(label: str, classes: Sequence[str]) -> int | None:
     """Where a label is among the classes, taking true for 1 and `1.0` for 1 if need be."""
     if label in classes:
         return classes.index(label)
-    plain = [_as_number(each) for each in classes]
-    return plain.index(_as_number(label)) if _as_number(label) in plain else None
+    plain = [loose_label(each) for each in classes]
+    return plain.index(loose_label(label)) if loose_label(label) in plain else None
 
 
-def _as_number(label: str) -> str:
+def loose_label(value: object) -> str:
+    """One spelling for values that storage can confuse, such as true, 1 and `1.0`."""
+    label = label_of(value).strip()
     try:
         return label_of(float({"true": "1", "false": "0"}.get(label.lower(), label)))
     except ValueError:

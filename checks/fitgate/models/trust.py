@@ -2,13 +2,24 @@
 
 import importlib
 
+_NUMPY_NAMES = (
+    "number",
+    "integer",
+    "floating",
+    "float32",
+    "float64",
+    "int32",
+    "int64",
+    "object_",
+    "nan_to_num",
+)
 _ORDINARY = frozenset(
     {
         "collections.OrderedDict",
         "collections.defaultdict",
         "numpy.dtype",
-        "numpy.float32",
-        "numpy.float64",
+        *(f"numpy.{name}" for name in _NUMPY_NAMES),
+        *(f"builtins.{name}" for name in ("bool", "float", "int", "object", "str")),
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",
         "lightgbm.sklearn.LGBMModel",

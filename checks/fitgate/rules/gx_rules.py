@@ -8,12 +8,11 @@ import pandas as pd
 
 from fitgate.errors import suggest
 from fitgate.measurement import Limits, Measurement, Severity
-from fitgate.rules.gx_suites import import_gx
+from fitgate.rules.gx_suites import COLUMN_ARGUMENTS, import_gx, named_columns
 from fitgate.rules.outcomes import examples_of
 from fitgate.tables import Table
 
-_COLUMN_ARGUMENTS = ("column", "column_A", "column_B")
-_NOT_SHOWN = (*_COLUMN_ARGUMENTS, "batch_id", "result_format", "catch_exceptions", "mostly")
+_NOT_SHOWN = (*COLUMN_ARGUMENTS, "batch_id", "result_format", "catch_exceptions", "mostly")
 
 
 def validate(suite: Any, table: Table, data_docs: Path | None) -> Iterator[Measurement]:
@@ -25,7 +24,7 @@ def validate(suite: Any, table: Table, data_docs: Path | None) -> Iterator[Measu
     else:
         from fitgate.rules import spark
 
-        source = spark.add_data_source(context, frame)
+        source = spark.add_data_source(context, suite)
     batch = source.add_dataframe_asset(table.name).add_batch_definition_whole_dataframe("whole")
     definition = gx.ValidationDefinition(
         name="fitgate", data=batch, suite=context.suites.add(suite)
@@ -43,15 +42,11 @@ def validate(suite: Any, table: Table, data_docs: Path | None) -> Iterator[Measu
         yield Measurement.errored("expectations", f"{lost} were not run", table=table.name)
 
 
-def _named_columns(kwargs: Any) -> list[str]:
-    return [*(kwargs[k] for k in _COLUMN_ARGUMENTS if k in kwargs), *kwargs.get("column_list", ())]
-
-
 def _columns_needed(suite: Any, table: Table) -> list[str]:
     needed: set[str] = set()
     for expectation in suite.expectations:
         kwargs = expectation.configuration.kwargs
-        named = _named_columns(kwargs)
+        named = named_columns(kwargs)
         if (
             not named
             or "row_condition" in kwargs
@@ -90,7 +85,7 @@ def _finding(result: Any, table: Table) -> Measurement:
     config, facts = result.expectation_config, result.result or {}
     about: dict[str, Any] = {"table": table.name, "column": config.kwargs.get("column")}
     if cause := _exception_in(result.exception_info):
-        absent = [name for name in _named_columns(config.kwargs) if name not in table.schema]
+        absent = [name for name in named_columns(config.kwargs) if name not in table.schema]
         if absent:
             cause = f"the table has no column '{absent[0]}'. {suggest(absent[0], table.schema)}"
         return Measurement.errored(config.type, f"{config.type} could not be run: {cause}", **about)

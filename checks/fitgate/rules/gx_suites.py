@@ -10,6 +10,8 @@ from fitgate.errors import InputError, suggest
 from fitgate.options import path_of
 from fitgate.rules.outcomes import plain
 
+COLUMN_ARGUMENTS = ("column", "column_A", "column_B")
+
 
 def import_gx() -> Any:
     try:
@@ -39,6 +41,10 @@ def load_suite(given: Any) -> Any:
         expectations=[_expectation(gx, each) for each in listed],
         suite_parameters=plain(described.get("suite_parameters") or {}),
     )
+
+
+def named_columns(kwargs: Any) -> list[str]:
+    return [*(kwargs[k] for k in COLUMN_ARGUMENTS if k in kwargs), *kwargs.get("column_list", ())]
 
 
 def _read(path: Path) -> Any:

@@ -185,7 +185,7 @@ def suite_text(draft: Draft, folder: Path, accept_imbalance: bool) -> str:
         "",
         "data:",
     ]
-    for name, path in draft.tables.items():
+    for name, path in sorted(draft.tables.items(), key=lambda each: each[0] == "population"):
         if name in draft.where:
             lines += [f"  {name}:", line("path", relative(path), draft.comment(name), 4)]
             lines.append(line("where", draft.where[name], draft.comment(f"{name}.where"), 4))
@@ -253,8 +253,8 @@ def _waivers(draft: Draft, accept: bool) -> Iterator[str]:
     report = run(draft.data(), extends=draft.preset, only="balance.*")
     failed = [result for result in report.results if result.status == "fail"]
     if failed:
-        yield "\n  # The sample differs from the population in these ways, whatever the model. A waiver makes"
-        yield "  # that a warning until it passes `up_to` or the date. Give each your own reason."
+        yield "\n  # The sample differs from the population, whatever the model. A waiver makes"
+        yield "  # that a warning until it passes `up_to` or its date. Give your own reasons."
     if failed and not accept:
         yield "  # They fail the gate until you uncomment them."
     margin = "  " if accept else "  # "

@@ -37,9 +37,9 @@ def column_rules(tables: Sequence[Table], column: str) -> dict[str, Any] | None:
     ]
     # A bound is safe only on a side where the values end soon after the middle half does.
     reach, slack = 4 * (third - first), 3 * (high - low)
-    if low >= 0 and (counts.counts[0] > 1 or first - low <= reach / 4 or low > slack / 3):
+    if low >= 0 and (counts.counts[0] > 1 or 2 * (first - low) < high - third or low > slack / 3):
         rules["greater_than_or_equal_to"] = 0
-    elif reach and first - low <= reach:
+    elif low < 0 and reach and first - low <= reach:
         rules["greater_than_or_equal_to"] = rounded(low - slack, up=False)
     if reach and high - third <= reach:
         rules["less_than_or_equal_to"] = rounded(high + 3 * slack, up=True)

@@ -70,7 +70,7 @@ def words(name: str) -> list[str]:
 def name_tables(
     paths: Sequence[Path], rows: Mapping[Path, int], taken: Iterable[str]
 ) -> dict[str, Path]:
-    """By file name, else by size: the smallest is test, and the larger ones train and population."""
+    """By file name, else by size: test is the smallest, then train, then population."""
     named: dict[str, Path] = {}
     free = [name for name in ("test", "train", "population") if name not in set(taken)]
     for path in paths:

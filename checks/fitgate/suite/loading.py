@@ -1,5 +1,6 @@
 """A suite, from a file or from Python, checked in full before any data is read."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from fitgate.check import ALL_PRESETS
 from fitgate.data import Data, Setup
-from fitgate.errors import SuiteError, suggest
+from fitgate.errors import FitgateError, SuiteError, suggest
 from fitgate.inputs import matching
 from fitgate.options import Label, Location, path_of
 from fitgate.strict_yaml import read_yaml
@@ -53,8 +54,12 @@ class Suite:
     @property
     def column_names(self) -> set[str]:
         """Columns that checks name, for matching a file's headers."""
-        options = (getattr(each.check, "columns", None) for each in self.entries)
-        return {name for names in options if isinstance(names, tuple) for name in names}
+        names: set[str] = set()
+        for entry in self.entries:
+            # A rule file that does not load is its own check's error, and hides no other result.
+            with contextlib.suppress(FitgateError):
+                names |= entry.check.column_names()
+        return names
 
 
 @dataclass

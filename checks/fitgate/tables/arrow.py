@@ -56,7 +56,7 @@ class ArrowTable(Table):
     def _derive(self, rows: int, stored: Callable[[str], pa.ChunkedArray], name: str = "") -> Self:
         derived = copy.copy(self)
         derived.name, derived._rows, derived.stored = name or self.name, rows, stored
-        derived._memo = Memo()
+        derived._memo, derived.drawn_from = Memo(), None
         return derived
 
     def _keep(self, mask: NDArray[np.bool_], name: str = "") -> Self:
@@ -175,22 +175,19 @@ class ArrowTable(Table):
     def changes(
         self, other: Table, key: str, tolerances: Mapping[str, Tolerance]
     ) -> Mapping[str, Changes]:
-        if not isinstance(other, ArrowTable):
-            other = other.link(self, key)[0]
-        return matching.changes(self, self._beside(other, [key, *tolerances]), key, tolerances)
+        return matching.changes(self, self._beside(other, [key], list(tolerances)), key, tolerances)
 
-    def _beside(self, other: Table, columns: Sequence[str]) -> "ArrowTable":
+    def _beside(self, other: Table, on: Sequence[str], columns: Sequence[str] = ()) -> "ArrowTable":
         """The other table in this engine."""
-        if isinstance(other, ArrowTable):
-            return other
-        fetched = pa.Table.from_pandas(other.fetch(columns, stored=True), preserve_index=False)
-        local = self._derive(fetched.num_rows, fetched.column, other.name)
-        local.schema = {column: other.schema[column] for column in columns}
+        local = other.matches_of(self, on, [*on, *columns])
+        assert isinstance(local, ArrowTable)
         return local
 
     def where(self, tests: Sequence[RowTest]) -> Self:
         def choose() -> Self:
-            passed = [matching.passes(self.values(test.column), test) for test in tests]
+            single = self.reading.single_precision
+            tests_here = [t.in_single_precision() if t.column in single else t for t in tests]
+            passed = [matching.passes(self.values(test.column), test) for test in tests_here]
             return self._keep(np.logical_and.reduce(passed)) if passed else self
 
         return self._memo.get(("where", tuple(tests)), choose)
@@ -220,11 +217,13 @@ class ArrowTable(Table):
 
     def sample(self, rows: int) -> Self:
         def draw() -> Self:
-            chosen = pa.array(self._memo.get("shuffle", lambda: matching.shuffle(self))[:rows])
-            held = Memo()
-            return self._derive(
+            positions = self._memo.get("shuffle", lambda: matching.shuffle(self))[:rows]
+            chosen, held = pa.array(positions), Memo()
+            drawn = self._derive(
                 len(chosen), lambda name: held.get(name, lambda: self.stored(name).take(chosen))
             )
+            drawn.drawn_from = self, positions
+            return drawn
 
         return self._memo.get(("sample", min(rows, self.rows)), draw)
 

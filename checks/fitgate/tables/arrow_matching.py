@@ -156,8 +156,7 @@ def passes(values: Floats | Labels, test: RowTest) -> Mask:
         if isinstance(values, Labels):
             hit = np.isin(values.codes, np.flatnonzero(np.isin(values.names(), known)))
         else:
-            # The float32 twin of each value matches a column stored in single precision.
-            hit = np.isin(values, [*known, *np.array(known, np.float32)])
+            hit = np.isin(values, known)
         return hit | _is_null(values) if None in listed else hit
 
     passed = ~among(test.none_of)

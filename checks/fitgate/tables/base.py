@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fitgate.errors import InputError, Unjudgeable, suggest
 from fitgate.files import Unreadable
 from fitgate.kinds import Kind
@@ -50,6 +53,8 @@ class Table(ABC):
     schema: Mapping[str, Kind]
     weight: str | None = None
     """The column of weights that summaries use, if this table has one."""
+    drawn_from: "tuple[Table, NDArray[np.intp]] | None" = None
+    """For a sample, the table that it came from and its rows' positions there, if known."""
     typed: bool = True
     markers: Mapping[str, Mapping[str, int]] = {}
     unreadable: Mapping[str, Unreadable] = {}
@@ -142,6 +147,10 @@ class Table(ABC):
     def batches(self, columns: Sequence[str]) -> Iterator["pd.DataFrame"]:
         """`fetch(columns, stored=True)` in pieces, for work that needs no more at once."""
         yield self.fetch(columns, stored=True)
+
+    def matches_of(self, other: "Table", on: Sequence[str], columns: Sequence[str]) -> "Table":
+        """In memory, enough rows to tell which of `other`'s keys are here, and which repeat."""
+        return self
 
     def frame(self, columns: Sequence[str]) -> Any:
         """The engine's own data frame, for libraries that validate one."""

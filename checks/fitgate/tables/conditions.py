@@ -2,16 +2,34 @@
 
 import contextlib
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, StrictInt, StrictStr, model_validator
+import numpy as np
+from pydantic import (
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from fitgate.errors import InputError
 from fitgate.kinds import LABELS, Kind, label_of, seconds_of
-from fitgate.options import Number, Options
+from fitgate.options import Number, Options, SuiteFloat
 
-Value = StrictBool | StrictInt | Number | StrictStr | dt.datetime | dt.date
+Value = (
+    StrictBool
+    | SkipJsonSchema[InstanceOf[SuiteFloat]]
+    | StrictInt
+    | Number
+    | StrictStr
+    | dt.datetime
+    | dt.date
+)
 Values = Annotated[
     tuple[Value | None, ...],
     BeforeValidator(
@@ -100,6 +118,16 @@ class RowTest:
     max: float | None = None
     above: float | None = None
     below: float | None = None
+
+    def in_single_precision(self) -> "RowTest":
+        """For a column rounded to float32, where 0.1 is a little more than 0.1."""
+
+        def rounded(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(rounded, value))
+            return float(np.float32(value)) if isinstance(value, float) else value
+
+        return RowTest(*rounded(astuple(self)))
 
 
 def _in_terms_of(value: Any, column: str, kind: Kind) -> Any:

@@ -26,6 +26,7 @@ class Stored(ABC):
     format: str
     schema: pa.Schema
     unreadable: Mapping[str, Unreadable] = {}
+    markers: Mapping[str, Mapping[str, int]] = {}
     notes: tuple[str, ...] = ()
 
     @abstractmethod
@@ -39,7 +40,7 @@ class _Local(Stored):
     def __init__(self, source: Source) -> None:
         self._source = source
         self.format, self.schema = source.format, source.schema
-        self.unreadable, self.notes = source.unreadable, source.notes
+        self.unreadable, self.markers, self.notes = source.unreadable, source.markers, source.notes
 
     def table(self, name: str, reading: Reading) -> Table:
         return ArrowTable(name, self._source, reading)

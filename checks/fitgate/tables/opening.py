@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -24,11 +23,10 @@ class Opened:
     filters: list[Filter]
 
     def record(self) -> Input:
-        origin = self.spec.path
         return Input(
             name=self.table.name,
             kind="table",
-            source=str(origin) if isinstance(origin, str | Path) else "in memory",
+            source=self.spec.source,
             format=self.stored.format,
             sha256=self.stored.sha256(),
             rows=self.table.rows,
@@ -88,6 +86,7 @@ def _informed_by(latest: Stored, expected: Expected, earlier: list[Stored]) -> E
         expected,
         names=expected.names.union(latest.schema.names),
         likely={**expected.likely, **learned},
+        na_is_null=expected.na_is_null or any("NA" in words for words in latest.markers.values()),
     )
 
 

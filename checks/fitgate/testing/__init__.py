@@ -10,9 +10,11 @@ from fitgate.testing.assertions import (
     assert_no_leakage,
     assert_passes,
 )
+from fitgate.testing.watch import HeldOutRowsReached, watch_fits
 
 __all__ = [
     "GateWarning",
+    "HeldOutRowsReached",
     "assert_balanced",
     "assert_fit_only_on_train",
     "assert_metric",
@@ -20,4 +22,5 @@ __all__ = [
     "assert_no_drift",
     "assert_no_leakage",
     "assert_passes",
+    "watch_fits",
 ]

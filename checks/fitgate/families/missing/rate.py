@@ -15,6 +15,7 @@ class MissingRate(OnTables, LimitedByColumn, Segmented):
     key = "missing.rate"
     remedy = "Find where the values are lost before this table, or stop using the column."
     presets = in_presets(*ALL_PRESETS, table="*")
+    limits_are_shares = True
 
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         groupings = self.groupings(inputs, table)

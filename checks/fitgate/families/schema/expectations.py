@@ -6,7 +6,7 @@ from pydantic import WithJsonSchema, field_serializer
 from fitgate.check import OnTables, Output
 from fitgate.inputs import Inputs
 from fitgate.options import Location, path_of
-from fitgate.rules.gx_suites import load_suite
+from fitgate.rules.gx_suites import load_suite, named_columns
 from fitgate.tables import Table
 
 
@@ -33,6 +33,10 @@ class SchemaExpectations(OnTables):
     @field_serializer("suite")
     def _as_written(self, given: Any) -> Any:
         return given if isinstance(given, str) else "inline"
+
+    def column_names(self) -> set[str]:
+        listed = (each.configuration.kwargs for each in load_suite(self.suite).expectations)
+        return super().column_names().union(*map(named_columns, listed))
 
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         from fitgate.rules.gx_rules import validate

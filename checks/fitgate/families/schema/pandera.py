@@ -36,6 +36,9 @@ class SchemaPandera(OnTables):
     def _as_written(self, given: Any) -> Any:
         return given if isinstance(given, str | Mapping) else "a schema given from Python"
 
+    def column_names(self) -> set[str]:
+        return super().column_names() | set(map(str, load_schema(self.rules).columns))
+
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         from fitgate.rules.pandera_rules import validate
 

@@ -1,5 +1,6 @@
 """Charts drawn from a result's findings."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
@@ -20,6 +21,7 @@ _BY_COLUMN = (
     "leakage.target",
 )
 _BY_SEGMENT = ("ratio.study", "model.metric", "balance.change", "compare.metric", "compare.swings")
+_SCALE_FREE = ("mdape", "mape", "accuracy", "roc_auc")  # worth comparing even without limits
 _RATIO_STATISTICS = ("median_ratio", "cod", "prd", "prb")
 
 
@@ -69,7 +71,7 @@ def _column_plots(found: list[Finding]) -> Iterator[Picture]:
         if group[0].segment and shown[0].status in ("pass", "skip"):
             continue
         names = [phrasing.subject(None, f.column, f.level, None) + _within(f) for f in shown]
-        measure = " and ".join(sorted({each.statistic for each in shown}))
+        measure = " and ".join(sorted({phrasing.statistic(each.statistic) for each in shown}))
         title = f"{measure} by feature" + (" and segment" if group[0].segment else "")
         title += f", {group[0].table}" if group[0].table else ""
         yield _dot_plot(title + _part(shown, group, "largest"), shown, names)
@@ -87,6 +89,7 @@ def _segment_plots(found: list[Finding]) -> Iterator[Picture]:
     if any(each.statistic == "cod" for each in found) and len({f.statistic for f in found}) > 4:
         found = [each for each in found if each.statistic in _RATIO_STATISTICS]
     segmented = [each for each in found if each.segment and each.status != "skip"]
+    segmented = [each for each in segmented if each.judged or each.statistic in _SCALE_FREE]
     for group in _grouped(segmented, lambda f: (f.table, f.statistic, *(f.segment or ())))[
         :_MOST_CHARTS
     ]:
@@ -98,9 +101,7 @@ def _segment_plots(found: list[Finding]) -> Iterator[Picture]:
             for f in found
             if not f.segment and (f.table, f.statistic) == (first.table, first.statistic)
         ][:1]
-        title = (
-            f"{first.statistic} by {', '.join(first.segment or ())}{_part(shown, group, 'worst')}"
-        )
+        title = f"{phrasing.statistic(first.statistic)} by {', '.join(first.segment or ())}{_part(shown, group, 'worst')}"
         yield _dot_plot(title, whole + shown, ["all rows"] * len(whole) + names)
 
 
@@ -108,9 +109,14 @@ def _dot_plot(title: str, found: list[Finding], names: list[str]) -> Picture:
     drawn = canvas.figure(0.9 + 0.19 * len(found))
     axes = drawn.subplots()
     weighted = any(each.evidence.get("before") is not None for each in found)
+    nearest, furthest = _reach(found)
     for row, finding in enumerate(found):
         if finding.low is not None and finding.high is not None:
-            axes.plot([finding.low, finding.high], [row, row], color=GREY, linewidth=1)
+            ends = [max(finding.low, nearest), min(finding.high, furthest)]
+            axes.plot(ends, [row, row], color=GREY, linewidth=1)
+            for end, drawn_to, arrow in zip((finding.low, finding.high), ends, "<>", strict=True):
+                if end != drawn_to:
+                    axes.plot(drawn_to, row, arrow, color=GREY, markersize=3)
         if (before := finding.evidence.get("before")) is not None:
             axes.plot(
                 before, row, "o", color=GREY, markerfacecolor="white", label="before weighting"
@@ -125,6 +131,14 @@ def _dot_plot(title: str, found: list[Finding], names: list[str]) -> Picture:
     canvas.format_axis(axes.xaxis, found[0].unit)
     canvas.legend_above(axes)
     return canvas.picture(title, drawn)
+
+
+def _reach(found: Sequence[Finding]) -> tuple[float, float]:
+    """How far intervals are drawn, so that one very wide interval cannot flatten the rest."""
+    values = [each.value or 0 for each in found]
+    widths = [(each.high or 0) - (each.low or 0) for each in found]
+    room = max((max(values) - min(values)) / 2, statistics.median(widths))
+    return min(values) - room, max(values) + room
 
 
 def _shade_limits(axes: Any, finding: Finding, axis: str) -> None:
@@ -224,6 +238,8 @@ def _by_period(found: list[Finding], time: str | None) -> Picture:
     canvas.format_axis(axes.yaxis, found[0].unit)
     canvas.legend_above(axes)
     title = (
-        "Distance from the period before" if found[0].column else f"{found[0].statistic} by period"
+        "Distance from the period before"
+        if found[0].column
+        else f"{phrasing.statistic(found[0].statistic)} by period"
     )
     return canvas.picture(title + (" (the 5 largest)" if len(lines) > 5 else ""), drawn)

@@ -50,8 +50,12 @@ def limits_of(finding: Finding) -> str:
         sign = "" if len(ends) != 1 else "≤ " if low is None else "≥ "
         return sign + " to ".join(ends)
 
-    hard, soft = span(finding.min, finding.max), span(finding.warn_min, finding.warn_max)
-    return "; ".join(filter(None, [hard, soft and f"no warning {soft}"]))
+    soft = [
+        f"warns {side} {phrasing.number(limit, finding.unit)}"
+        for side, limit in (("below", finding.warn_min), ("above", finding.warn_max))
+        if limit is not None
+    ]
+    return ", ".join(filter(None, [span(finding.min, finding.max), *soft]))
 
 
 def interval_of(finding: Finding) -> str:
@@ -76,7 +80,7 @@ def findings_grid(result: Result, most: int) -> Grid:
             "Table": _cell(finding.table),
             "Column": Cell(phrasing.subject(None, finding.column, finding.level, None)),
             "Segment": _cell(finding.segment),
-            "Statistic": Cell(finding.statistic),
+            "Statistic": Cell(phrasing.statistic(finding.statistic)),
             "Value": _cell(finding.value, finding.unit),
             "95% interval": Cell(interval_of(finding), finding.low),
             "Limits": Cell(limits_of(finding)),
@@ -90,30 +94,30 @@ def findings_grid(result: Result, most: int) -> Grid:
     return _grid("Findings", [row(each) for each in shown], sum(result.counts.values()))
 
 
-def evidence_grids(result: Result, most: int) -> list[Grid]:
-    grids = []
-    if result.check == "leakage.fit":
-        steps = [_step(each) for each in result.findings if each.evidence][:most]
-        grids.append(_grid("What each step learned", steps, len(steps)))
-    examples = [
-        {name: _cell(value) for name, value in row.items()}
+def steps_grid(result: Result, most: int) -> Grid | None:
+    steps = [_step(each) for each in result.findings if "conclusion" in each.evidence]
+    return _grid("What each step learned", steps[:most], len(steps)) if steps else None
+
+
+def examples_grid(result: Result) -> Grid | None:
+    distinct = {
+        repr(row): {name: _cell(value) for name, value in row.items()}
         for finding in result.findings
         for row in finding.evidence.get("examples") or ()
         if isinstance(row, dict)
-    ][:20]
-    grids.append(_grid("Example rows", examples, len(examples)))
-    return [grid for grid in grids if grid.rows]
+    }
+    return _grid("Example rows", list(distinct.values())[:30], len(distinct)) if distinct else None
 
 
 def _step(finding: Finding) -> dict[str, Cell]:
     headings = {
-        "conclusion": "Conclusion",
         "quantity": "Evidence",
         "learned": "The step holds",
         "train": "Train gives",
         "train_and_test": "Train + test gives",
     }
     known = {"Status": Cell(finding.status, status=finding.status), "Step": _cell(finding.column)}
+    known["Conclusion"] = Cell(str(finding.evidence["conclusion"]).replace("_", " "))
     return known | {name: _exact(finding.evidence.get(key)) for key, name in headings.items()}
 
 
@@ -124,7 +128,7 @@ def _exact(value: Any) -> Cell:
 
 def exhibit_grid(exhibit: Exhibit, most: int) -> Grid:
     rows = [
-        {name.replace("_", " "): _cell(value) for name, value in row.items()}
+        {phrasing.statistic(name): _cell(value) for name, value in row.items()}
         for row in exhibit.rows[:most]
     ]
     return _grid(exhibit.title, rows, len(exhibit.rows))
@@ -133,7 +137,9 @@ def exhibit_grid(exhibit: Exhibit, most: int) -> Grid:
 def limits_in(result: Result) -> str:
     """The distinct limits of a result, by statistic."""
     limits = {
-        f"{each.statistic} {limits_of(each)}": None for each in result.findings if limits_of(each)
+        f"{phrasing.statistic(each.statistic)} {limits_of(each)}": None
+        for each in result.findings
+        if limits_of(each)
     }
     return "; ".join(list(limits)[:6])
 

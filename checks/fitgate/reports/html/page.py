@@ -2,13 +2,14 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fitgate import phrasing
 from fitgate.records import Finding, Report, Result
@@ -82,7 +83,13 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         summary=summary, grids=grids, phrasing=phrasing, is_drawn=exhibit_charts.is_drawn
     )
+    environment.filters["with_code"] = _with_code
     return environment
+
+
+def _with_code(text: str) -> Markup:
+    """Escaped text, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(phrasing.printable(text)))))
 
 
 def _sections(report: Report) -> Iterator[Section]:

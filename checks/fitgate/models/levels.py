@@ -1,0 +1,41 @@
+"""Levels in the spelling and type that a model learned: to an encoder, "12" is not 12."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from fitgate.models.stored import loose_label
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def as_learned(
+    values: "pd.Series[Any]", levels: Iterable[Any], from_text: bool
+) -> "pd.Series[Any]":
+    """`from_text` marks a column whose reader has trimmed its labels and parsed its booleans."""
+    import pandas as pd
+
+    known = [level for level in levels if not pd.isna(level)]
+    learned_text = any(isinstance(level, str) for level in known)
+    is_text = pd.api.types.is_string_dtype(values.dtype)
+    if not known or (learned_text == is_text and not (is_text and from_text)):
+        return values
+    exact = set(known) if learned_text == is_text else set()
+    # Between texts only the spaces may differ, or an unseen 007 would pass for 7.
+    key = str.strip if exact else loose_label
+    learned = {key(level): level for level in known}
+
+    def translate(value: Any) -> Any:
+        if value in exact or key(value) in learned:
+            return value if value in exact else learned[key(value)]
+        return (value if is_text else key(value)) if learned_text else _number_or(value)
+
+    translated = values.map({each: translate(each) for each in values.dropna().unique()})
+    return translated.astype(object) if learned_text else translated.infer_objects()
+
+
+def _number_or(text: Any) -> Any:
+    try:
+        return float(text)
+    except ValueError:
+        return text

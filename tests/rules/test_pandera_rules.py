@@ -1,0 +1,138 @@
+import numpy as np
+import pandas as pd
+import pandera.pandas as pa
+import pytest
+from pandera.config import config_context
+
+import fitgate
+import fitgate.pandera
+from support import finding, homes, judge, write
+
+
+def ruled(values, **rules):
+    frame = pd.DataFrame({"a": values})
+    return judge("schema.pandera", {"schema": {"columns": {"a": rules}}}, test=frame)
+
+
+def problems(schema):
+    data = fitgate.Data(test=homes(5))
+    report = fitgate.run(data, checks=[{"schema.pandera": {"schema": schema}}])
+    assert report.verdict == "error"
+    return " ".join([*report.problems, *(each.message for each in report.results)])
+
+
+def test_an_infinite_value_is_one_row_out_of_range():
+    result = ruled([1, 2, np.inf], in_range={"min_value": 0, "max_value": 10})
+    assert (result.status, finding(result).value) == ("fail", 1)
+
+
+def test_a_header_with_no_rows_is_an_error(here):
+    write("t.csv", "a\n")
+    rules = {"schema": {"columns": {"a": {"greater_than": 0}}}}
+    assert judge("schema.pandera", rules, test="t.csv").status == "error"
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        ({"colums": {"age": {}}}, "Did you mean 'columns'?"),
+        ({"columns": {"age": {"uniqe": True}}}, "Did you mean 'unique'?"),
+        ({"columns": {"age": {"checks": {"greater_then": 1}}}}, "Did you mean 'greater_than'?"),
+        ({"columns": {"age": {"checks": {"gt": 1}, "lt": 0}}}, "ignores 'lt'"),
+        ({"columns": {}}, "no rules"),
+        ("absent.yaml", "cannot read"),
+    ],
+)
+def test_what_pandera_would_ignore_is_an_error(schema, cause):
+    assert cause in problems(schema)
+
+
+def test_the_environment_cannot_switch_it_off():
+    with config_context(validation_enabled=False):
+        assert ruled([-1], greater_than=0).status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("values", "rules"),
+    [
+        ([10.9], {"dtype": "int", "coerce": True, "le": 10}),
+        ([10.9], {"dtype": "int", "coerce": True}),
+        ([1.0, np.nan], {"dtype": "bool", "coerce": True}),
+        ([300], {"dtype": "uint8", "coerce": True}),
+        ([1, np.nan], {"dtype": "float", "default": 0}),
+        ([-1, 1], {"gt": 0, "drop_invalid_rows": True}),
+        (["x"], {"dtype": "float", "coerce": True}),
+        ([1], {"dtype": "str"}),
+    ],
+)
+def test_original_values_are_judged(values, rules):
+    assert ruled(values, **rules).status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        (pd.Series(["x"], dtype="string[pyarrow]"), "str"),
+        (pd.Series(["x"], dtype="category"), "str"),
+        (["x"], "category"),
+        ([2.0, np.nan], "int"),
+        (pd.Series([2], dtype="Int8"), "float"),
+        (pd.to_datetime(["2024-01-01"]).as_unit("s"), "datetime64[ns]"),
+        (pd.Series([True, None], dtype="boolean"), "bool"),
+    ],
+)
+def test_storage_does_not_break_a_dtype(values, dtype):
+    assert ruled(values, dtype=dtype, nullable=True).status == "pass"
+
+
+def test_examples_are_capped_and_the_count_is_whole():
+    found = finding(ruled(-np.arange(1, 5001), gt=0))
+    assert (found.value, len(found.evidence["examples"])) == (5000, 5)
+
+
+def test_a_file_that_pandera_saved_and_a_class_with_a_custom_check(here):
+    pa.DataFrameSchema({"age": pa.Column(int, pa.Check.lt(50))}).to_yaml(here / "rules.yaml")
+    write(
+        "home_rules.py",
+        """
+        import pandera.pandas as pa
+
+        class Homes(pa.DataFrameModel):
+            age: int
+
+            @pa.dataframe_check
+            def young(cls, frame):
+                return frame["age"] < 50
+        """,
+    )
+    frame = homes()
+    for schema in ("rules.yaml", "home_rules:Homes"):
+        result = judge("schema.pandera", {"schema": schema}, test=frame)
+        assert finding(result, status="fail").value == (frame["age"] >= 50).sum()
+
+
+def test_absent_extra_and_patterned_columns():
+    columns = {"beds": {}, "s.*t$": {"regex": True, "dtype": "float", "lt": 0}}
+    schema = {"columns": columns, "strict": True}
+    result = judge("schema.pandera", {"schema": schema}, test=homes()[["sqft", "age"]])
+    assert {each.column for each in result.findings if each.status == "fail"} == {
+        "beds",
+        "sqft",
+        "age",
+    }
+
+
+def test_a_warning_check_warns_a_crashing_one_errs_and_the_users_schema_is_unchanged():
+    schema = pa.DataFrameSchema({"age": pa.Column(int, pa.Check.lt(5, raise_warning=True))})
+    assert judge("schema.pandera", {"schema": schema}, test=homes()).status == "warn"
+    assert schema.columns["age"].checks[0].raise_warning
+    assert "ZeroDivisionError" in problems(pa.DataFrameSchema(checks=pa.Check(lambda _: 1 / 0)))
+
+
+@pytest.mark.parametrize("check", [fitgate.pandera.balanced, fitgate.pandera.no_drift])
+def test_fitgate_as_a_pandera_check(check):
+    reference, fresh = homes(3000)[["sqft", "town"]], homes(1000, 1)[["sqft", "town"]]
+    schema = pa.DataFrameSchema(checks=check(reference))
+    assert schema.validate(fresh).equals(fresh)
+    with pytest.raises(pa.errors.SchemaError, match=r"sqft.*above max 0\.1"):
+        schema.validate(fresh[fresh["sqft"] > 1600])

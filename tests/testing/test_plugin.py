@@ -1,0 +1,98 @@
+import pytest
+
+import fitgate
+from fitgate.testing import collection
+from support import homes, write
+
+DATA = "data: {test: homes.csv}\n"
+
+
+@pytest.fixture(autouse=True)
+def _homes(pytester):
+    homes().assign(lot=None).to_csv("homes.csv", index=False)
+
+
+def test_one_test_per_check_in_each_suite_file(pytester):
+    write("gate.yaml", DATA + "checks: [missing.rate: {max: 0.1}, data.duplicates]")
+    write("audit.gate.yaml", DATA + "checks: [missing.rate]")
+    write("irrigate.yaml", "not a suite")
+    ran = pytester.runpytest()
+    ran.assert_outcomes(failed=1, passed=2, warnings=1)
+    ran.stdout.fnmatch_lines(
+        ["missing.rate test.lot: 100.0% is above max 10.0% *", "What to do: *"]
+    )
+    ran.stdout.no_fnmatch_line("*runner.py*")
+    pytester.runpytest("-k", "duplicates").assert_outcomes(passed=1, deselected=2)
+    pytester.runpytest("audit.gate.yaml", "--fitgate-strict").assert_outcomes(failed=1)
+
+
+def test_pytest_agrees_with_the_command_and_opens_the_inputs_once(pytester, demo, monkeypatch):
+    statuses = [each.status for each in fitgate.run(demo[0] / "flawed.yaml").results]
+    write("gate.yaml", f"extends: {demo[0] / 'flawed.yaml'}")
+    opened, real = [], collection.open_inputs
+    monkeypatch.setattr(
+        collection, "open_inputs", lambda *a, **k: opened.append(a) or real(*a, **k)
+    )
+    pytester.runpytest().assert_outcomes(
+        failed=statuses.count("fail"),
+        skipped=statuses.count("skip"),
+        passed=statuses.count("pass") + statuses.count("warn"),
+    )
+    assert len(opened) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (DATA + "checks: [missing.rat]", "*gate.yaml:2: unknown check*"),
+        ("data: {test: absent.csv}\nchecks: [missing.rate]", "*absent.csv does not exist*"),
+        (DATA + "checks: [leakage.fit]", "could not be judged: leakage.fit*"),
+        (
+            DATA
+            + "columns: {target: price, prediction: sqft}\nchecks: [model.metric: {metric: mae}]",
+            "nothing was judged*",
+        ),
+    ],
+)
+def test_what_cannot_be_judged_does_not_pass(pytester, text, cause):
+    write("gate.yaml", text)
+    ran = pytester.runpytest()
+    assert ran.ret != 0
+    ran.stdout.fnmatch_lines([cause])
+
+
+def test_a_failed_assertion_shows_the_finding_and_not_the_stack(pytester):
+    pytester.makepyfile(
+        """
+        import fitgate
+        from fitgate.testing import assert_missingness
+
+        def test_gaps():
+            assert_missingness(fitgate.Data(test="homes.csv"), max=0.1)
+        """
+    )
+    ran = pytester.runpytest()
+    ran.stdout.fnmatch_lines(["E *missing.rate test.lot: 100.0% is above max 10.0% *"])
+    ran.stdout.no_fnmatch_line("*assertions.py*")
+
+
+def test_the_watch_fits_fixture(pytester):
+    homes(seed=1).to_csv("train.csv", index=False)
+    write("gate.yaml", "data: {train: train.csv, test: homes.csv}\nchecks: [missing.rate]")
+    training = pytester.makepyfile(
+        """
+        import pandas as pd, pytest
+        from sklearn.preprocessing import StandardScaler
+
+        @pytest.mark.parametrize("name", ["train.csv", "homes.csv"])
+        def test_training(watch_fits, name):
+            with watch_fits():
+                StandardScaler().fit(pd.read_csv(name)[["sqft", "age"]])
+
+        def test_forgets_the_block(watch_fits):
+            watch_fits()
+        """
+    )
+    ran = pytester.runpytest(training)
+    ran.assert_outcomes(passed=2, failed=1, errors=1)
+    ran.stdout.fnmatch_lines(["*nothing was watched*", "*rows of test reached a fit*"])
