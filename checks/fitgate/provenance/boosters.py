@@ -7,23 +7,22 @@ import numpy as np
 
 from fitgate.provenance.conclusions import Conclusion, figures
 from fitgate.provenance.counters import Counter
-from fitgate.provenance.leaves import Trees
+from fitgate.provenance.leaves import WHOLE_TREES_TO_REPLAY, Trees, bags_to_replay
 from fitgate.provenance.rows import Candidates, spaced
 
-_ROUNDS = 4
-_BAGGED_ROUNDS = 24
 _TREE = re.compile(r"^Tree=\d+\n.*?\n\n", re.MULTILINE | re.DOTALL)
 
 
-def booster_trees(booster: Any) -> Trees:
-    """A few rounds from first to last, since training may have been continued on other rows."""
+def booster_trees(booster: Any, rows: int) -> list[Trees]:
+    """A few rounds from first to last, in groups if training was continued on other rows."""
     first = booster.model_to_string(num_iteration=1)
     settings = dict(re.findall(r"^\[(\w+): (.*)\]$", first, re.MULTILINE))
     share, rounds = _bag_share(settings), booster.current_iteration()
     if "goss" in (settings.get("boosting"), settings.get("data_sample_strategy")):
         rounds = min(rounds, max(1, int(1 / float(settings["learning_rate"]))))  # on every row
     period = 1 if share == 1 else int(settings["bagging_freq"])
-    chosen = period * spaced(-(-rounds // period), _ROUNDS if share == 1 else _BAGGED_ROUNDS)
+    most = WHOLE_TREES_TO_REPLAY if share == 1 else bags_to_replay(rows)
+    chosen = period * spaced(-(-rounds // period), most)
     texts = [booster.model_to_string(start_iteration=int(at), num_iteration=1) for at in chosen]
     blocks = [block for text in texts for block in _TREE.findall(text)]
     classes = booster.num_model_per_iteration()
@@ -32,12 +31,27 @@ def booster_trees(booster: Any) -> Trees:
     used_counts = {at: _leaf_counts(blocks[at]) for at in used}
     counts = {at: each for at, each in used_counts.items() if len(each) > 1} or {0: used_counts[0]}
 
-    def route(values: Any) -> Any:
-        leaves = _booster_of(first, blocks).predict(values, pred_leaf=True)
-        return leaves.reshape(values.shape[0], -1).T[list(counts)]
+    few = _booster_of(first, blocks)
 
-    sizes = [int(each.sum()) for each in counts.values()]
-    return Trees(list(counts.values()), route, _counter(sizes, share), share not in (1, None))
+    def group(members: list[int]) -> Trees:
+        def route(values: Any) -> Any:
+            return few.predict(values, pred_leaf=True).reshape(values.shape[0], -1).T[members]
+
+        counter = _counter([int(counts[at].sum()) for at in members], share)
+        return Trees([counts[at] for at in members], route, counter, share not in (1, None))
+
+    if share is None:
+        return [group(list(counts))]
+    return [group(members) for members in _of_like_size(counts, share)]
+
+
+def _of_like_size(counts: dict[int, Any], share: float) -> list[list[int]]:
+    groups: dict[int, list[int]] = {}
+    for at, each in counts.items():
+        size = int(each.sum())
+        like = (known for known in groups if abs(known - size) <= 8 * np.sqrt(size * (1 - share)))
+        groups.setdefault(next(like, size), []).append(at)
+    return list(groups.values())
 
 
 def _bag_share(settings: dict[str, str]) -> float | None:
@@ -58,8 +72,7 @@ def _counter(sizes: list[int], share: float | None) -> Counter | None:
     if share == 1:
         return Counter(max(sizes))
     rows = float(np.mean(sizes)) / share
-    # LightGBM's draws are not quite independent between rounds, so averaging earns no credit.
-    return Counter(round(rows), 4 * np.sqrt(rows * (1 - share) / share / min(len(sizes), 2)))
+    return Counter(round(rows), 5 * np.sqrt(rows * (1 - share) / share / len(sizes)))
 
 
 def _booster_of(model_text: str, blocks: list[str]) -> Any:

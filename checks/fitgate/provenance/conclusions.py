@@ -38,14 +38,21 @@ class Conclusion:
     """How many rows the step says that it was fitted on, if it keeps count."""
     could_be_chance: bool = False
     """It rests on a few medians or the like, which a part of train might also give."""
+    example: str = ""
+    """One learned value beside what train and train plus test give, as a sentence."""
 
     @property
     def status(self) -> Status:
         return _OUTCOMES[self.kind][0]
 
     @property
-    def headline(self) -> str:
-        return _OUTCOMES[self.kind][1]
+    def sentence(self) -> str:
+        grounds = (
+            f"{self.reason} ({self.example})"
+            if self.reason and self.example
+            else self.reason or self.example
+        )
+        return _OUTCOMES[self.kind][1] + (grounds and f": {grounds}")
 
 
 def figures(quantity: str, learned: Any, train: Any, train_and_test: Any) -> dict[str, Any]:

@@ -73,11 +73,15 @@ def unfitted(step: Any, seed: int, reseed: bool = False) -> Any:
 
 
 def fitted_on(twin: Any, rows: Rows, weighted: bool = False) -> Any:
-    values, target = rows.x(), rows.y()
-    if _may_write(twin):
-        values, target = copy.deepcopy((values, target))
-    twin.fit(values, target, **({"sample_weight": rows.weights()} if weighted else {}))
+    twin.fit(*_arguments(twin, rows), **({"sample_weight": rows.weights()} if weighted else {}))
     return twin
+
+
+def _arguments(step: Any, rows: Rows) -> tuple[Any, Any]:
+    values, target = rows.x(), rows.y()
+    if isinstance(values, pd.DataFrame) and target is not None:
+        target = pd.Series(target, values.index, name="target")  # as users' own steps expect
+    return copy.deepcopy((values, target)) if _may_write(step) else (values, target)
 
 
 def replay_obstacle(step: Any, rows: Rows, seed: int, frozen: bool) -> str | None:
@@ -111,7 +115,7 @@ def _repeats_itself(step: Any, rows: Rows, seed: int, frozen: bool) -> bool:
     if frozen or not hasattr(step, "fit_transform"):
         return True
     twin = unfitted(step, seed)
-    during = twin.fit_transform(*copy.deepcopy((rows.x(), rows.y())))
+    during = twin.fit_transform(*_arguments(twin, rows))
     return _alike(during, transformed(twin, rows.x()))
 
 

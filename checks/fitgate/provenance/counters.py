@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fitgate.provenance.conclusions import Conclusion, Kind, figures
 from fitgate.provenance.copies import is_a
@@ -41,8 +42,6 @@ def counter_of(step: Any, given: Candidates) -> Counter | None:
 
 def _scaler_counter(scaler: Any, given: Candidates) -> Counter | None:
     """It counts each column's values that are not null, or adds up their weights."""
-    import pandas as pd
-
     seen = np.ravel(scaler.n_samples_seen_)
     if np.any(seen % 1) or (
         given.train.weights() is not None and seen.max() != given.train.count()
@@ -92,21 +91,13 @@ def too_many(counter: Counter | None, given: Candidates) -> Conclusion | None:
     return counted(counter, given, "unaccounted", f"{opening} and train plus test {both:,}")
 
 
-def is_whole(counter: Counter, given: Candidates) -> bool:
-    """Whether it counted as many rows as a fit on all of train would have given it."""
-    train = given.train.count()
-    if given.fold_share < 1:
-        return counter.agrees(train * given.fold_share, given.slack + _FOLD_SLACK)
-    return counter.agrees(train, given.slack)
-
-
 def by_count_alone(counter: Counter | None, given: Candidates, why: str) -> Conclusion:
     """For a step whose fit cannot be replayed, for the reason `why`."""
     if counter is None:
         return Conclusion("not_examined", f"{why}, and it keeps no count of rows")
     if surplus := too_many(counter, given):
         return surplus
-    if is_whole(counter, given):
+    if counter.agrees(given.train.count(), given.slack) and given.fold_share == 1:
         reason = f"its count of {counter} is the only evidence, because {why}"
         return counted(counter, given, "counter", reason)
     return fewer(counter, given)
@@ -117,8 +108,8 @@ def fewer(counter: Counter, given: Candidates) -> Conclusion:
     reason = f"it counted {counter} and train has {given.train.count():,}"
     if given.fold_share == 1:
         return counted(counter, given, "part_of_train", reason)
-    if is_whole(counter, given):
-        return counted(counter, given, "counter", f"{reason}, as the model's own folds imply")
+    if counter.agrees(given.train.count() * given.fold_share, given.slack + _FOLD_SLACK):
+        return counted(counter, given, "part_of_train", f"{reason}, as the model's own folds imply")
     if counter.agrees(given.both.count() * given.fold_share, _FOLD_SLACK):
         return counted(counter, given, "saw_test", f"{reason}; that is a fold of train plus test")
     return counted(counter, given, "part_of_train", reason)

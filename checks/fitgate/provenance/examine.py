@@ -21,13 +21,27 @@ from fitgate.provenance.rows import Candidates, in_single_precision, labelled_on
 from fitgate.provenance.stages import by_stages
 from fitgate.provenance.traces import foreign_support_vectors
 from fitgate.provenance.walk import Step, steps_of
+from fitgate.records import WORST_FIRST
 
 MOST_ROWS_FOR_SLOW_REFITS = 20_000
 
-_STATELESS = ("FunctionTransformer", "Normalizer", "Binarizer", "PolynomialFeatures")
-_STATELESS += ("HashingVectorizer", "FeatureHasher")  # type: ignore[assignment]
-_NEVER_REFITTED = ("sklearn.ensemble", "sklearn.neural_network", "sklearn.gaussian_process")
-_NEVER_REFITTED += ("imblearn.ensemble", "lightgbm", "xgboost", "catboost")  # type: ignore[assignment]
+_STATELESS = (
+    "FunctionTransformer",
+    "Normalizer",
+    "Binarizer",
+    "PolynomialFeatures",
+    "HashingVectorizer",
+    "FeatureHasher",
+)
+_NEVER_REFITTED = (
+    "sklearn.ensemble",
+    "sklearn.neural_network",
+    "sklearn.gaussian_process",
+    "imblearn.ensemble",
+    "lightgbm",
+    "xgboost",
+    "catboost",
+)
 _QUICK_TO_REFIT = ("sklearn.linear_model", "sklearn.naive_bayes", "sklearn.neighbors")
 
 Examined = list[tuple[Step, Conclusion]]
@@ -71,9 +85,10 @@ def _by_best_evidence(step: Any, given: Candidates) -> Conclusion:
     if type(step).__name__ in _STATELESS and comes_from(step, "sklearn."):
         return Conclusion("stateless")
     if booster := booster_of(step):
-        found = by_leaves(booster_trees(booster), given)
+        groups = [by_leaves(trees, given) for trees in booster_trees(booster, given.train.count())]
+        found = min(groups, key=lambda each: WORST_FIRST.index(each.status))
         return (found.status != "fail" and stopped_on_test(step, given)) or found
-    if trees := sklearn_trees(step):
+    if trees := sklearn_trees(step, given.train.count()):
         return by_leaves(trees, given)
     counter = drawn_counter(step) if is_a(step, "BaseBagging") else counter_of(step, given)
     if surplus := too_many(counter, given):
@@ -110,12 +125,12 @@ def _in_context(step: Step, found: Conclusion, examined: Examined) -> Conclusion
         return replace(found, kind="part_of_train", reason=reason)
     if found.kind != "part_of_train" or found.rows is not None or step.candidates.frozen:
         return found
+    # A model can be off train's fit through sample weights alone, which leave counts as they are.
+    telling = ("unaccounted",) if hasattr(step.estimator, "predict") else ("unaccounted", "counter")
     for other, its in others:
-        counted_all = its.kind in ("unaccounted", "counter") and not other.candidates.frozen
-        if counted_all and not other.candidates.slack and _counted_train(other, its, step):
+        if its.kind in telling and not other.candidates.frozen and _counted_train(other, its, step):
             reason = f"{other.path} counted as many rows as train has, but train gives another fit"
-            detail = found.reason.partition(" (")[2]
-            return replace(found, kind="unaccounted", reason=reason + (detail and f" ({detail}"))
+            return replace(found, kind="unaccounted", reason=reason)
     return found
 
 

@@ -8,22 +8,20 @@ from scipy import sparse
 
 from fitgate.provenance.copies import is_a
 from fitgate.provenance.counters import Counter
-from fitgate.provenance.leaves import Trees
+from fitgate.provenance.leaves import WHOLE_TREES_TO_REPLAY, Trees, bags_to_replay
 from fitgate.provenance.rows import spaced
 
-_TREES = 4
-_BAGGED_TREES = 48
 
-
-def sklearn_trees(model: Any) -> Trees | None:
+def sklearn_trees(model: Any, rows: int) -> Trees | None:
+    bags = bags_to_replay(rows)
     if hasattr(model, "tree_"):
         return _trees([model], Counter(_root(model)))
     if is_a(model, "BaseGradientBoosting"):
-        return _boosted(model)
+        return _boosted(model, bags)
     if is_a(model, "BaseForest") and not is_a(model, "BalancedRandomForestClassifier"):
-        return _forest(model)
+        return _forest(model, bags)
     if is_a(model, "BaggingRegressor", "BaggingClassifier") and hasattr(model[0], "tree_"):
-        chosen = spaced(len(model), _BAGGED_TREES)
+        chosen = spaced(len(model), bags)
         columns = [model.estimators_features_[at] for at in chosen]
         return _trees([model[at] for at in chosen], drawn_counter(model), columns=columns)
     return None
@@ -33,8 +31,10 @@ def _root(tree: Any) -> int:
     return int(tree.tree_.n_node_samples[0])
 
 
-def _forest(model: Any) -> Trees:
-    chosen = [model[at] for at in spaced(len(model), _BAGGED_TREES if model.bootstrap else _TREES)]
+def _forest(model: Any, bags: int) -> Trees:
+    chosen = [
+        model[at] for at in spaced(len(model), bags if model.bootstrap else WHOLE_TREES_TO_REPLAY)
+    ]
     if not model.bootstrap:
         return _trees(chosen, Counter(max(map(_root, chosen))))
     few = copy.copy(model)
@@ -57,9 +57,9 @@ def _highest_drawn(samples: list[Any]) -> Counter:
     return Counter(rows, 20 * rows / sum(map(len, samples)))
 
 
-def _boosted(model: Any) -> Trees:
+def _boosted(model: Any, bags: int) -> Trees:
     bagged, stopped = model.subsample < 1, model.n_iter_no_change is not None
-    stages = spaced(len(model.estimators_), _BAGGED_TREES if bagged else _TREES)
+    stages = spaced(len(model.estimators_), bags if bagged else WHOLE_TREES_TO_REPLAY)
     chosen = list(model.estimators_[stages, 0])
     share = model.subsample * (1 - model.validation_fraction if stopped else 1)
     counter = Counter(round(max(map(_root, chosen)) / share), 0 if share == 1 else 2 / share)

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from fitgate.provenance.conclusions import Conclusion, figures
+from fitgate.provenance.conclusions import Conclusion, Kind, figures
 from fitgate.provenance.counters import Counter, by_count_alone, counted, fewer, too_many
 from fitgate.provenance.rows import Candidates, Rows
 
+WHOLE_TREES_TO_REPLAY = 4
+
 _ROUNDING = 0.01
-"""Rounded inputs may move rows across a split: this many per root of each leaf's count are let go.
-Another split of the same rows moves ten to thirty times as many."""
+"""Rounded inputs may move rows across a split: this many per root of each leaf's count are let go."""
 _BEYOND_CHANCE = 4.5
+_ROOMY = 10
+"""Smaller leaves are too coarse for a normal approximation, and overflow by themselves."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Trees:
         return [np.bincount(leaf, minlength=len(counts)) for leaf, counts in leaves]
 
 
+def bags_to_replay(rows: int) -> int:
+    """Each sampled tree gives only a little evidence, so more are used where that is cheap."""
+    return int(np.clip(4_000_000 // rows, 24, 100))
+
+
 def by_leaves(trees: Trees, given: Candidates) -> Conclusion:
     counter = trees.counter
     if surplus := too_many(counter, given):
@@ -45,7 +53,7 @@ def by_leaves(trees: Trees, given: Candidates) -> Conclusion:
     if counter is None:
         return by_count_alone(None, given, "its trees were grown on uneven samples")
     if not counter.agrees(given.train.count()):
-        if counter.agrees(given.test.count()) and _can_fill(trees, trees.replay(given.test)):
+        if counter.agrees(given.test.count()) and _is_test_s(trees, train, given):
             reason = f"it counted {counter}, as test has, and test's rows fill its leaves"
             return counted(counter, given, "saw_test", reason)
         return fewer(counter, given)
@@ -63,6 +71,12 @@ def _can_fill(trees: Trees, supply: Sequence[Any]) -> bool:
     return bool(lacking <= _ROUNDING * np.sqrt(held).sum())
 
 
+def _is_test_s(trees: Trees, train: Sequence[Any], given: Candidates) -> bool:
+    test = trees.replay(given.test)
+    sampled = any(held.sum() < given.test.count() for held in trees.counts)
+    return _can_fill(trees, test) and (not sampled or _pull(trees, train, test) > _BEYOND_CHANCE)
+
+
 def _overfull(trees: Trees, train: Sequence[Any], given: Candidates) -> Conclusion:
     test = trees.replay(given.test)
     held, of_train, of_test = map(np.concatenate, (trees.counts, train, test))
@@ -72,9 +86,9 @@ def _overfull(trees: Trees, train: Sequence[Any], given: Candidates) -> Conclusi
         f"{np.sum(held > of_train):,} of {np.count_nonzero(held):,} leaves replayed held more rows "
         "than train sends there (one held {:,}; train gives {:,} and train plus test {:,})"
     ).format(*values)
-    rows = trees.counter and trees.counter.rows
-    kind = "saw_test" if _can_fill(trees, test) else "unaccounted"
-    return Conclusion(kind, reason, figures("rows in a leaf", *values), rows)  # type: ignore[arg-type]
+    rows = trees.counter.rows if trees.counter else None
+    kind: Kind = "saw_test" if _can_fill(trees, test) else "unaccounted"
+    return Conclusion(kind, reason, figures("rows in a leaf", *values), rows)
 
 
 def _pull(trees: Trees, train: Sequence[Any], test: Sequence[Any]) -> float:
@@ -82,7 +96,8 @@ def _pull(trees: Trees, train: Sequence[Any], test: Sequence[Any]) -> float:
     lean = variance = 0.0
     for held, of_train, of_test in zip(trees.counts, train, test, strict=True):
         share = held.sum() / of_train.sum()
-        crowding = (of_test - of_train * of_test.sum() / of_train.sum()) / (of_train + of_test + 1)
+        expected = of_train * of_test.sum() / of_train.sum()
+        crowding = np.where(held >= _ROOMY, (of_test - expected) / (held + 1), 0)
         lean += np.sum((held - share * of_train) * crowding)
         variance += share * (1 - share) * np.sum(of_train * crowding**2)
     return float(lean / np.sqrt(variance)) if variance > 0 else 0.0

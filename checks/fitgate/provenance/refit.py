@@ -6,19 +6,17 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fitgate.provenance import traces
 from fitgate.provenance.conclusions import Conclusion, Kind, figures
 from fitgate.provenance.copies import comes_from, fitted_on, is_a, unfitted
 from fitgate.provenance.counters import Counter, by_count_alone, fewer
-from fitgate.provenance.pull import BEYOND_CHANCE, pull_towards_test
-from fitgate.provenance.rows import Candidates, Rows
+from fitgate.provenance.pull import BEYOND_CHANCE, linear_pull
+from fitgate.provenance.rows import MOST_POPULATION_ROWS, Candidates, Rows
 from fitgate.provenance.shortcuts import quickly_fitted
 from fitgate.provenance.state import OUTPUT, Difference, State, state_of
 
 SAME = 1e-6
-MOST_POPULATION_ROWS = 100_000
 
 _PROBE_ROWS = 250
 _ROUNDING = 1e-5
@@ -39,7 +37,7 @@ class _Fit:
 
 def by_refit(step: Any, counter: Counter | None, given: Candidates) -> Conclusion:
     found = _Trial(step, counter, given).conclusion()
-    return replace(found, rows=counter and counter.rows)
+    return replace(found, rows=counter.rows if counter else None)
 
 
 class _Trial:
@@ -164,11 +162,12 @@ class _Trial:
         rows = self.given.train.count()
         if trace := traces.foreign_spread(self.step, self.train.estimator, rows):
             return self._conclude("unaccounted", trace)
-        if (pull := self._pull()) > BEYOND_CHANCE:
+        joint = self.both and self.both.estimator
+        if (
+            pull := linear_pull(self.step, self.train.estimator, joint, self.given)
+        ) > BEYOND_CHANCE:
             reason = f"it leans from train's fit towards test, by {pull:.1f} standard errors"
             return self._conclude("unaccounted", reason)
-        if self.given.fold_share < 1:
-            return by_count_alone(None, self.given, "it was fitted on one of the model's own folds")
         return self._conclude("part_of_train", "it keeps no count of rows that would settle this")
 
     def _noise(self) -> dict[str, float]:
@@ -179,33 +178,12 @@ class _Trial:
         names = self.learned.keys() & self.train.state.keys()
         return {name: max(each.size(name) for each in reruns) for name in names}
 
-    def _pull(self) -> float:
-        given, model = self.given, self.step
-        if not (given.random_split and self.both and comes_from(model, "sklearn.linear_model")):
-            return 0.0
-        # Under drift, the latest part of train leans towards test too; then test itself is far off.
-        own, honest, joint = (
-            _expected(each, given.test.x())
-            for each in (model, self.train.estimator, self.both.estimator)
-        )
-        actual = given.test.y()
-        actual = (
-            actual[:, None] == model.classes_ if hasattr(model, "classes_") else actual[:, None]
-        )
-        errors = actual - honest
-        terms = np.size(model.coef_) + 1
-        rows = given.train.count()
-        expected_gain = terms * len(errors) / rows * np.mean(np.sum(errors**2, axis=1))
-        if np.sum((joint - honest) * errors) > _MOST_GAIN * expected_gain:
-            return 0.0
-        return pull_towards_test(np.sum((own - honest) * errors, axis=1), rows)
-
     def _conclude(self, kind: Kind, reason: str = "") -> Conclusion:
         evidence = self._figures()
         values = _shown(evidence["learned"], evidence["train"], evidence["train_and_test"])
         sentence = f"{evidence['quantity']} is {values[0]}; train gives {values[1]}"
         sentence += f" and train plus test {values[2]}" if self.both else ""
-        return Conclusion(kind, f"{reason} ({sentence})" if reason else sentence, evidence)
+        return Conclusion(kind, reason, evidence, example=sentence)
 
     def _figures(self) -> dict[str, Any]:
         contrast = self.train.off
@@ -221,30 +199,13 @@ class _Trial:
         return figures(quantity, *values)
 
 
-_MOST_GAIN = 3.0
-
-
-def _expected(model: Any, values: Any) -> Any:
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(values)
-    if hasattr(model, "classes_"):
-        return np.zeros((values.shape[0], 1))
-    return np.reshape(model.predict(values), (-1, 1))
-
-
 def _shown(*values: Any) -> list[str]:
     """With enough digits for different numbers to look different."""
-    numbers = {f"{each:.7g}" for each in values if isinstance(each, float)}
-    digits = next(
-        count
-        for count in range(5, 8)
-        if count == 7 or len({f"{float(each):.{count}g}" for each in numbers}) == len(numbers)
-    )
-    return [
-        each
-        if isinstance(each, str)
-        else "none"
-        if pd.isna(each)
-        else f"{float(f'{each:.{digits}g}'):,.10g}"
-        for each in values
-    ]
+
+    def written(digits: int) -> list[str]:
+        return [
+            f"{float(f'{each:.{digits}g}'):,.10g}" if isinstance(each, float) else each or "none"
+            for each in values
+        ]
+
+    return next(each for each in map(written, (5, 6, 7)) if len(set(each)) == len(set(written(7))))

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fitgate.errors import NotGiven
 from fitgate.inputs import Inputs
 from fitgate.tables import Table
+
+MOST_POPULATION_ROWS = 100_000
+"""A larger population is never read; only a row counter can point to it."""
 
 _FORWARD = {"exp": np.log, "expm1": np.log1p, "exp10": np.log10}
 
@@ -25,6 +27,8 @@ class Rows:
     x: Callable[[], Any]
     y: Callable[[], Any]
     weights: Callable[[], Any]
+    pieces: tuple["Rows", ...] = ()
+    """The sets that were stacked to make it, if it was made so."""
 
     def with_x(self, make: Callable[[Self], Any]) -> Self:
         return replace(self, x=cache(lambda: make(self)))
@@ -50,6 +54,7 @@ class Rows:
             cache(lambda: _stack(self.x(), other.x())),
             cache(lambda: _stack(self.y(), other.y())),
             cache(lambda: _stack(self.weights(), other.weights())),
+            (self, other),
         )
 
 
@@ -77,6 +82,10 @@ class Candidates:
         population = self.population and change(self.population)
         return replace(self, train=train, test=test, both=both, population=population)
 
+    def named(self, name: str) -> Rows:
+        every = (self.train, self.test, self.population)
+        return next(rows for rows in every if rows and rows.name == name)
+
     def behind(self, obstacle: Callable[[], str | None]) -> Self:
         return replace(self, obstacle=cache(lambda: self.obstacle() or obstacle()))
 
@@ -84,19 +93,19 @@ class Candidates:
 def candidates_of(inputs: Inputs) -> Candidates:
     train, test = (_rows_of(inputs, inputs.table(name)) for name in ("train", "test"))
     table = inputs.tables.get("population")
-    population = _rows_of(inputs, table) if table else None
+    usable = table and set(inputs.model().features) <= table.schema.keys()
+    population = _rows_of(inputs, table) if table and usable else None
     random_split = inputs.split == "random"
     return Candidates(train, test, train.plus(test), population, inputs.seed, random_split)
 
 
 def labelled_only(candidates: Candidates) -> Candidates | None:
     """Without the rows whose target is null, as training code drops them; None if none is."""
-    target = candidates.train.y()
+    target = candidates.both.y()
     if target is None or not pd.isna(target).any():
         return None
     train, test = (
-        rows if rows.y() is None else rows.at(np.flatnonzero(pd.notna(rows.y())))
-        for rows in (candidates.train, candidates.test)
+        rows.at(np.flatnonzero(pd.notna(rows.y()))) for rows in (candidates.train, candidates.test)
     )
     return replace(candidates, train=train, test=test, both=train.plus(test))
 
@@ -124,14 +133,13 @@ def _target_as_fitted(inputs: Inputs, table: Table) -> Any:
     model = inputs.model()
     if inputs.roles.target not in table.schema:
         return None
-    try:
-        target = inputs.target(table)
-    except NotGiven:
-        return None
+    target = inputs.target(table)
     if model.classes is None:
         return _FORWARD[model.spec.inverse](target) if model.spec.inverse else target
     labels = np.asarray(getattr(model.estimator, "classes_", range(len(model.classes))))[target]
-    return np.where(target < 0, None, labels) if (target < 0).any() else labels  # type: ignore[call-overload]
+    return (
+        pd.Series(labels, dtype=object).mask(target < 0).to_numpy() if target.min() < 0 else labels
+    )
 
 
 def spaced(count: int, most: int) -> Any:

@@ -4,19 +4,20 @@ A leaf's value is the Newton step of the rows that it held. So over exactly thos
 gradients, less what the step explains, add up to zero in every leaf of every stage.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, softmax
 
-from fitgate.provenance.conclusions import Conclusion, figures
+from fitgate.provenance.conclusions import Conclusion, Kind, figures
 from fitgate.provenance.pull import BEYOND_CHANCE, pull_towards_test
-from fitgate.provenance.rows import Candidates
+from fitgate.provenance.rows import MOST_POPULATION_ROWS, Candidates, Rows
 
-_STAGES = 30
+_FEW_STAGES, _MANY_STAGES = 4, 60
 _SOLVED = 1e-5
 _LOSSES = ("squared_error", "log_loss", "poisson", "gamma")
 _MOST_TEST_IMBALANCE = 1.5
@@ -29,14 +30,15 @@ class _Stage:
     leaf: Any
     unexplained: Any
     curvature: Any
-    penalty: Any
-    """By leaf, what regularisation leaves unexplained."""
+    steps: Any
+    """By leaf."""
+    l2: float
 
     def total(self, values: Any, rows: slice) -> Any:
-        return np.bincount(self.leaf[rows], values[rows], len(self.penalty))
+        return np.bincount(self.leaf[rows], values[rows], len(self.steps))
 
     def left_over(self, rows: slice) -> Any:
-        return self.total(self.unexplained, rows) - self.penalty
+        return self.total(self.unexplained, rows) - self.l2 * self.steps
 
     def imbalance(self, rows: slice) -> Any:
         """By leaf: 0 for the rows it was fitted on, and around 1 for rows that it never saw."""
@@ -45,69 +47,78 @@ class _Stage:
 
 
 def by_stages(model: Any, given: Candidates) -> Conclusion:
-    if model.loss not in _LOSSES or model.n_iter_ < 2 or given.both.y() is None:
+    if model.loss not in _LOSSES or model.n_iter_ < 2 or not _is_labelled(given.both):
         reason = f"it needs the target, two rounds and one of the losses {', '.join(_LOSSES)}"
         return Conclusion("not_examined", reason)
-    count = given.train.count()
-    sets = {"train": slice(count), "train plus test": slice(None), "test": slice(count, None)}
-    stages, off = min(
-        (_measured(model, given, weights, sets) for weights in _weightings(model, given)),
-        key=lambda measured: min(measured[1].values()),
+    weights = _likeliest_weights(model, given)
+    rivals: list[tuple[Rows, Kind]] = [(given.train, "train"), (given.both, "saw_test")]
+    rivals.append((given.test, "saw_test"))
+    everyone = given.population
+    if everyone and everyone.count() <= MOST_POPULATION_ROWS and _is_labelled(everyone):
+        rivals.append((everyone, "unaccounted"))
+    for rows, kind in rivals:
+        if _imbalance(_stages(model, rows, weights(rows), _FEW_STAGES)) <= _SOLVED:
+            return Conclusion(kind, f"its leaves hold the values that the rows of {rows.name} give")
+    return _unsolved(
+        model, list(_stages(model, given.both, weights(given.both), _MANY_STAGES)), given
     )
-    evidence = figures("imbalance of its leaves", 0.0, off["train"], off["train plus test"])
-    for name in sets:
-        if off[name] <= _SOLVED:
-            reason = f"its leaves hold the values that the rows of {name} give"
-            return Conclusion("train" if name == "train" else "saw_test", reason, evidence)
-    # Under drift, the latest part of train leans towards test too; then test itself is far off.
-    if given.random_split and off["test"] < _MOST_TEST_IMBALANCE:
-        gains = sum(_gains(stage, sets["train"], sets["test"]) for stage in stages)
+
+
+def _is_labelled(rows: Rows) -> bool:
+    return not np.any(pd.isna(rows.y()))
+
+
+def _unsolved(model: Any, stages: list[_Stage], given: Candidates) -> Conclusion:
+    count = given.train.count()
+    train, test = slice(count), slice(count, None)
+    off = _imbalance(stages, train)
+    evidence = figures("imbalance of its leaves", 0.0, off, _imbalance(stages))
+    # Under drift the latest part of train leans towards test too, but then test is far from train.
+    if given.random_split and _imbalance(stages, test) < _MOST_TEST_IMBALANCE:
+        gains = sum(_gains(stage, train, test) for stage in stages)
         if (pull := pull_towards_test(gains, count)) > BEYOND_CHANCE:
             reason = (
                 f"its leaves lean from train's values towards test, by {pull:.1f} standard errors"
             )
             return Conclusion("unaccounted", reason, evidence)
-    if model.do_early_stopping_ and off["train"] <= 2 * (model.validation_fraction or 0):
+    if model.do_early_stopping_ and off <= 2 * (model.validation_fraction or 0):
         reason = "its leaves are as near to train's values as its own validation split allows"
         return Conclusion("train", reason, evidence)
-    reason = (
-        "its leaves are off train's values, but not towards test, and it shows no count of rows"
-    )
+    reason = "its leaves are off train's values, but not clearly towards test"
     return Conclusion("part_of_train", reason, evidence)
 
 
-def _measured(
-    model: Any, given: Candidates, weights: Any, sets: dict[str, slice]
-) -> tuple[list[_Stage], dict[str, float]]:
-    stages = list(_stages(model, given, weights))
+def _imbalance(stages: Iterable[_Stage], rows: slice = slice(None)) -> float:
     typical = 0.455  # the median of a squared normal deviate
-    return stages, {
-        name: float(np.median(np.concatenate([each.imbalance(rows) for each in stages]))) / typical
-        for name, rows in sets.items()
-    }
+    return float(np.median(np.concatenate([each.imbalance(rows) for each in stages]))) / typical
 
 
-def _weightings(model: Any, given: Candidates) -> list[Any]:
-    from sklearn.utils.class_weight import compute_class_weight
+def _likeliest_weights(model: Any, given: Candidates) -> Callable[[Rows], Any]:
+    """The model's class weights, with the suite's weights if those explain train's leaves better."""
+    from sklearn.utils.class_weight import compute_sample_weight
 
-    by_class: Any = 1.0
-    if balance := getattr(model, "class_weight", None):
-        each = compute_class_weight(balance, classes=model.classes_, y=given.train.y())
-        by_class = each[np.searchsorted(model.classes_, given.both.y())]
-    declared = given.both.weights()
-    return [by_class] if declared is None else [by_class, by_class * declared]
+    def by_class(rows: Rows) -> Any:
+        return compute_sample_weight(getattr(model, "class_weight", None), rows.y())
+
+    def declared(rows: Rows) -> Any:
+        return by_class(rows) * (1 if rows.weights() is None else rows.weights())
+
+    def off(weights: Callable[[Rows], Any]) -> float:
+        return _imbalance(_stages(model, given.train, weights(given.train), _FEW_STAGES))
+
+    return by_class if given.train.weights() is None else min((by_class, declared), key=off)
 
 
-def _stages(model: Any, given: Candidates, weights: Any) -> Iterator[_Stage]:
-    staged = getattr(model, "staged_decision_function", model.staged_predict)(given.both.x())
-    link = np.log if model.loss in ("poisson", "gamma") else np.array
-    scores = (link(each).reshape(len(each), -1) for each in islice(staged, _STAGES))
+def _stages(model: Any, rows: Rows, weights: Any, most: int) -> Iterator[_Stage]:
+    staged = getattr(model, "staged_decision_function", model.staged_predict)(rows.x())
+    link: Any = np.log if model.loss in ("poisson", "gamma") else np.array
+    scores = (link(each).reshape(len(each), -1) for each in islice(staged, most))
     for before, after in pairwise(scores):
-        gradient, curvature = _derivatives(model, before, given.both.y())
+        gradient, curvature = _derivatives(model, before, rows.y())
         step = (after - before)[:, -1] / model.learning_rate
         leaf, values = _leaves(step, 1e-11 * np.abs(after).max() / model.learning_rate)
         unexplained = weights * (gradient - step * curvature)
-        yield _Stage(leaf, unexplained, weights * curvature, model.l2_regularization * values)
+        yield _Stage(leaf, unexplained, weights * curvature, values, model.l2_regularization)
 
 
 def _derivatives(model: Any, scores: Any, actual: Any) -> tuple[Any, Any]:
@@ -131,5 +142,11 @@ def _leaves(step: Any, rounding: float) -> tuple[Any, Any]:
 
 
 def _gains(stage: _Stage, train: slice, test: slice) -> Any:
-    off_train = -stage.left_over(train) / (stage.total(stage.curvature, slice(None)) + 1e-12)
-    return off_train[stage.leaf[test]] * stage.unexplained[test]
+    """What each test row gains by the leaves being off train's values. Stages count equally."""
+    weight = stage.total(stage.curvature, train) + 1e-12
+    off_train = -stage.left_over(train) / weight
+    # Every tree oversteps on rows that it did not see, be they train's or test's.
+    overstep = np.sum(weight * off_train * stage.steps) / np.sum(weight * stage.steps**2)
+    off_train = np.where(weight > 1e-9, off_train - overstep * stage.steps, 0)
+    gains = off_train[stage.leaf[test]] * stage.unexplained[test]
+    return np.nan_to_num(gains / np.sqrt(np.sum(gains**2)))

@@ -2,8 +2,9 @@
 
 import contextlib
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fitgate.provenance.copies import comes_from, is_a, transformed
-from fitgate.provenance.rows import dense
+from fitgate.provenance.rows import dense, spaced
 
 OUTPUT = "output"
 
@@ -40,13 +41,14 @@ _QUANTITIES = {
     "BaseSampler": ("sampling_strategy_",),
 }
 _BOOKKEEPING = ("n_", "feature_names", "classes_", "t_", "dual_gap_", "solver_", "singular_")
-_MOST_OUTPUTS = 200_000
+_MOST_VALUES = 200_000
+_MOST_QUANTILES = 101
 
 
 def state_of(step: Any, probe: Any) -> State:
     """`probe` gives a few rows, on which the output shows whatever the attributes do not."""
     listed = next((names for kind, names in _QUANTITIES.items() if is_a(step, kind)), None)
-    if listed is None or not comes_from(step, "sklearn.", "imblearn."):
+    if not comes_from(step, "sklearn.", "imblearn."):
         listed = None
     state: State = {}
     for name in listed or _learned_attributes(step):
@@ -80,7 +82,7 @@ def _output(step: Any, values: Any) -> Any:
 
 
 def _flat(values: Any) -> "pd.Series[Any]":
-    return pd.Series(dense(values).astype(float).ravel()[:_MOST_OUTPUTS])
+    return pd.Series(dense(values).astype(float).ravel()[:_MOST_VALUES])
 
 
 def _labelled(step: Any, name: str) -> "pd.Series[Any]":
@@ -90,67 +92,66 @@ def _labelled(step: Any, name: str) -> "pd.Series[Any]":
     if name == "idf_" and hasattr(step, "vocabulary_"):
         return pd.Series(value, index=step.get_feature_names_out())
     if name == "quantiles_":
-        value = list(value.T)
+        value = list(value.T[:, spaced(len(value), _MOST_QUANTILES)])
     elif name == "coef_" and len(value) == 1:
         value = np.ravel(value)
-    columns = getattr(step, "feature_names_in_", None)
-    by_column = isinstance(value, list | np.ndarray) and name != "explained_variance_"
-    if by_column and columns is not None and np.shape(value[:1]) and len(value) == len(columns):
+    columns = getattr(step, "feature_names_in_", ())
+    if name != "explained_variance_" and _is_listing(value) and len(value) == len(columns):
         value = dict(zip(columns, value, strict=True))
-    return pd.Series(dict(_entries(value, "", name.endswith("categories_"))), dtype=float)
+    entries = islice(_entries(value, "", name.endswith("categories_")), _MOST_VALUES)
+    return pd.Series(dict(entries), dtype=float)
 
 
-def _entries(value: Any, label: str, levels: bool) -> Any:
+def _is_listing(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _entries(value: Any, label: str, levels: bool) -> Iterator[tuple[str, float]]:
+    """The numbers in nested containers. With `levels`, they are names and not quantities."""
     if isinstance(value, pd.DataFrame | pd.Series):
         value = value.to_dict()
+    if isinstance(value, set | pd.Index):
+        value, levels = sorted(value, key=str), True
     if isinstance(value, Mapping):
         for key, each in value.items():
-            yield from _entries(each, f"{label}, {key}" if label else str(key), levels)
-    elif isinstance(value, list | tuple | set | pd.Index) or np.ndim(value):
-        if np.size(value[:1] if isinstance(value, list) else 0) > _MOST_OUTPUTS or (
-            isinstance(value, np.ndarray) and value.size > _MOST_OUTPUTS
-        ):
-            raise ValueError("too large to compare")
+            yield from _entries(each, f"{label}, {_spelling(key)}", levels)
+    elif _is_listing(value):
         for at, each in enumerate(value):
-            nameless = (
-                isinstance(value, set) or isinstance(each, str) or (levels and not np.ndim(each))
-            )
-            inner = label if nameless else f"{label}, {at}" if label else str(at)
-            yield from _entries(each, inner, levels or isinstance(value, set))
+            is_level = isinstance(each, str) or (levels and not _is_listing(each))
+            yield from _entries(each, label if is_level else f"{label}, {at}", levels)
     elif levels or isinstance(value, str):
-        if value is not None:
-            yield f"{label} = {_spelling(value)}".removeprefix(" = "), 1.0
+        yield f"{label.removeprefix(', ')} = {_spelling(value)}", 1.0
     else:
-        yield label, float(value)
+        yield label.removeprefix(", "), float(value)
 
 
 def _spelling(level: Any) -> str:
-    if isinstance(level, str):
-        return level
-    if pd.isna(level):
-        return "null"
-    return (
-        f"{float(level):.7g}"
-        if isinstance(level, float | np.floating) and level % 1
-        else (
-            str(int(level)) if isinstance(level, float | np.number | np.bool_ | int) else str(level)
-        )
-    )
+    """The same however it is stored."""
+    if isinstance(level, float | np.floating) and not float(level).is_integer():
+        return f"{level:.6g}"
+    return str(int(level)) if isinstance(level, int | float | np.number | np.bool_) else str(level)
 
 
-def gaps(first: "pd.Series[Any]", second: "pd.Series[Any]", pooled: bool) -> "pd.Series[Any]":
-    """Relative differences by label; 1 where only one side has a value.
-
-    With `pooled` they are relative to the spread of all the values, which then share one unit.
-    """
-    first, second = first.align(second)
+def _gaps(first: "pd.Series[Any]", second: "pd.Series[Any]", unit: Any) -> "pd.Series[Any]":
+    """Differences by label, relative to the values plus `unit`; 1 where only one side has any."""
+    if not first.index.equals(second.index):
+        first, second = first.align(second)
     one, other = first.to_numpy(), second.to_numpy()
-    size: Any = np.maximum(np.abs(one), np.abs(other)) + 1e-2 * _typical(one)
-    if pooled:
-        size = np.std(one[np.isfinite(one)]) + 1e-2 * _typical(one)
-    gap = np.abs(one - other) / (size + 1e-300)
+    size = np.maximum(np.abs(one), np.abs(other)) + 1e-2 * _typical(one)
+    gap = np.abs(one - other) / (size + pd.Series(unit, first.index).to_numpy() + 1e-300)
     same = (one == other) | (np.isnan(one) & np.isnan(other))
     return pd.Series(np.where(same, 0.0, np.nan_to_num(gap, nan=1.0, posinf=1.0)), first.index)
+
+
+def _unit(state: State, quantity: str) -> Any:
+    """The scale of values that may lie at zero, where rounding alone is a large relative gap."""
+    if quantity == OUTPUT:
+        return state[OUTPUT][np.isfinite(state[OUTPUT])].std(ddof=0)
+    if quantity == "mean_" and "var_" in state:
+        return np.sqrt(state["var_"])
+    if quantity == "mean_" and "explained_variance_" in state:
+        return np.sqrt(state["explained_variance_"].min())
+    return 0.0
 
 
 def _typical(values: NDArray[np.float64]) -> float:
@@ -167,10 +168,9 @@ class Difference:
     @classmethod
     def between(cls, first: State, second: State) -> "Difference":
         nothing = pd.Series(dtype=float)
-        first, second = _in_standard_units(first), _in_standard_units(second)
         return cls(
             {
-                name: gaps(values, second.get(name, nothing), name == OUTPUT)
+                name: _gaps(values, second.get(name, nothing), _unit(first, name))
                 for name, values in first.items()
             }
         )
@@ -194,14 +194,3 @@ class Difference:
         apart = [name for name, each in self.by_quantity.items() if each.max() > tolerance]
         name = (apart or list(self.by_quantity))[0]
         return name, self.by_quantity[name].idxmax()
-
-
-def _in_standard_units(state: State) -> State:
-    """Moves each mean one deviation from zero, where rounding alone is a large relative gap."""
-    if "mean_" not in state:
-        return state
-    spread = state.get("var_", state.get("explained_variance_"))
-    if spread is None:
-        return state
-    deviation = np.sqrt(spread if "var_" in state else spread.min())
-    return state | {"mean_": state["mean_"].abs() + deviation}

@@ -10,10 +10,12 @@ import pandas as pd
 
 from fitgate.models.introspection import inner
 from fitgate.provenance.copies import is_a, replay_obstacle, transformed, unfitted
-from fitgate.provenance.rows import Candidates, Rows
+from fitgate.provenance.rows import Candidates, Rows, dense, spaced, take
+from fitgate.provenance.shortcuts import quickly_transformed
 
 _EXACT_SAMPLERS = ("RandomOverSampler", "RandomUnderSampler", "SMOTE", "NearMiss")
 _ROUGH_SAMPLER_SLACK = 0.05
+_TRIAL_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Step:
 
 
 Walk = Generator[Step, None, Candidates]
-"""Yields the steps, and returns the candidates with whatever those steps put in the way."""
+"""Yields the steps, and returns the candidates as they come out of them."""
 
 
 def steps_of(estimator: Any, candidates: Candidates) -> Iterator[Step]:
@@ -43,46 +45,61 @@ def _walk(estimator: Any, path: tuple[str, ...], given: Candidates) -> Walk:
         return (yield from _target_transform(estimator, path, given))
     if (wrapped := inner(estimator)) is not None:
         return (yield from _walk(wrapped, path, given))
-    if "steps" in own:
+    if is_a(estimator, "Pipeline"):
         return (yield from _pipeline(estimator, path, given))
-    if "transformers_" in own or "transformer_list" in own:
+    if is_a(estimator, "ColumnTransformer", "FeatureUnion"):
         return (yield from _side_by_side(estimator, path, given))
     if "calibrated_classifiers_" in own:
         return (yield from _calibrated(estimator, path, given))
     if "named_estimators_" in own:
         return (yield from _committee(estimator, path, given))
-    yield Step("/".join(path), estimator, given)
+    after = given.each(lambda rows: rows.with_x(lambda r: quickly_transformed(estimator, r.x())))
+    if is_a(estimator, "SelectFromModel", "RFE") and "estimator_" in own:
+        # The selection follows from this model, which RFE fits last on the columns that it keeps.
+        ranked = after if is_a(estimator, "RFE") else given
+        yield from _walk(estimator.estimator_, (*path, "estimator"), ranked)
+    else:
+        yield Step("/".join(path), estimator, given)
     if hasattr(estimator, "fit_resample"):
         return _resampled(estimator, given)
-    return given.behind(lambda: replay_obstacle(estimator, given.train, given.seed, given.frozen))
+    return after.behind(lambda: replay_obstacle(estimator, given.train, given.seed, given.frozen))
 
 
 def _pipeline(pipeline: Any, path: tuple[str, ...], given: Candidates) -> Walk:
     for name, step in pipeline.steps:
-        after = yield from _walk(step, (*path, name), given)
-        if hasattr(step, "fit_resample") or not hasattr(step, "transform"):
-            given = after
-        else:
-            given = replace(_through(step, given), obstacle=after.obstacle)
+        given = yield from _walk(step, (*path, name), given)
     return given
 
 
-def _through(step: Any, given: Candidates) -> Candidates:
-    return given.each(lambda rows: rows.with_x(lambda before: transformed(step, before.x())))
-
-
 def _side_by_side(union: Any, path: tuple[str, ...], given: Candidates) -> Walk:
-    after = given
+    branches = []
     for name, step, *columns in getattr(union, "transformers_", None) or union.transformer_list:
-        if columns and np.size(columns[0]) == 0:
+        if step == "drop" or (columns and _selects_nothing(columns[0])):
             continue
-        if is_a(step, "FunctionTransformer") and step.func is None:
-            continue  # how a ColumnTransformer stores "passthrough"
         branch = _narrowed(given, columns[0]) if columns else given
-        if columns and np.asarray(columns[0]).dtype == bool and not np.any(columns[0]):
-            continue
-        after = after.behind((yield from _walk(step, (*path, name), branch)).obstacle)
-    return after
+        # A ColumnTransformer stores "passthrough" as a function that does nothing.
+        if not (is_a(step, "FunctionTransformer") and step.func is None):
+            branch = yield from _walk(step, (*path, name), branch)
+        branches.append(branch)
+    after = given.each(lambda rows: rows.with_x(lambda r: _joined(union, r, branches)))
+    return after.behind(lambda: next(filter(None, (each.obstacle() for each in branches)), None))
+
+
+def _selects_nothing(columns: Any) -> bool:
+    chosen = np.asarray(columns)
+    return not chosen.any() if chosen.dtype == bool else not chosen.size
+
+
+def _joined(union: Any, rows: Rows, branches: list[Candidates]) -> Any:
+    """The branches' outputs, which are at hand, if all that the union does is join them."""
+    some = spaced(np.shape(rows.x())[0], _TRIAL_ROWS)
+    trial = transformed(union, take(rows.x(), some))
+    if isinstance(trial, np.ndarray) and trial.dtype == float:
+        outputs = [dense(branch.named(rows.name).x()) for branch in branches]
+        joined = np.column_stack(outputs).astype(float, copy=False)
+        if np.array_equal(joined[some], trial, equal_nan=True):
+            return joined
+    return transformed(union, rows.x())
 
 
 def _narrowed(given: Candidates, columns: Any) -> Candidates:

@@ -61,7 +61,7 @@ def _steps(inputs: Inputs) -> Iterator[Measurement]:
             column=step.path,
             n=found.rows,
             status=found.status,
-            detail=f"{kind} {found.headline}" + (found.reason and f": {found.reason}"),
+            detail=f"{kind} {found.sentence}",
             remedy=_REMEDIES.get(found.kind),
             evidence={**found.evidence, "conclusion": found.kind, "step": kind},
         )
