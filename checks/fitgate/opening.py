@@ -9,7 +9,6 @@ from fitgate.files import Expected
 from fitgate.inputs import Inputs, matching
 from fitgate.kinds import Kind
 from fitgate.models.model import Model
-from fitgate.parallel import thread_map
 from fitgate.records import Input
 from fitgate.roles import Roles
 from fitgate.tables.base import Reading
@@ -26,7 +25,7 @@ class OpenedInputs:
     tables: Mapping[str, Opened]
 
     def records(self) -> list[Input]:
-        tables = thread_map(Opened.record, self.tables.values())
+        tables = [each.record() for each in self.tables.values()]
         return tables + [model.record for model in self.inputs.models.values()]
 
 
@@ -91,7 +90,8 @@ def _reading(setup: Setup, model: Model | None) -> Reading:
     roles = setup.columns
     kinds: dict[str, Kind] = dict.fromkeys(model.categorical_inputs if model else (), "category")
     kinds |= _label_columns(roles) | roles.types
-    return Reading(kinds, weight=roles.weight, identity=roles.id or roles.entity, seed=setup.seed)
+    identities = tuple(filter(None, [roles.id, roles.entity]))
+    return Reading(kinds, weight=roles.weight, identities=identities, seed=setup.seed)
 
 
 def _features_in_order(roles: Roles, tables: Mapping[str, Opened]) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -30,6 +30,22 @@ def _allowed_cores() -> int:
     import joblib
 
     return int(joblib.cpu_count())
+
+
+def in_background(work: Callable[[], Answer]) -> Callable[[], Answer]:
+    """Starts `work` if there is a core to spare, and returns a call that waits for its answer."""
+    if thread_count() == 1:
+        return work
+    answer: Future[Answer] = Future()
+
+    def settle() -> None:
+        try:
+            answer.set_result(work())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=settle, daemon=True).start()
+    return answer.result
 
 
 def thread_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:

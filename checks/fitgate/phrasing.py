@@ -1,6 +1,7 @@
 """Numbers and subjects as people read them, the same in every message and report."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -30,35 +31,15 @@ def apart(value: float, limit: float, unit: Unit) -> tuple[str, str]:
     return shown
 
 
-_ACRONYMS = frozenset(
-    [
-        "auc",
-        "cod",
-        "ki",
-        "ks",
-        "mae",
-        "mape",
-        "mcc",
-        "mki",
-        "mpe",
-        "mse",
-        "npv",
-        "prb",
-        "prd",
-        "psi",
-        "rmse",
-        "rmsle",
-        "roc",
-        "sd",
-        "smd",
-    ]
-)
+_ACRONYM = re.compile("auc|cod|ki|ks|mae|mape|mcc|mki|mpe|npv|prb|prd|psi|r?mse|rmsle|roc|sm?d")
 
 
 def statistic(name: str) -> str:
     """A statistic's key as a heading: `roc_auc` is ROC AUC."""
     special = {"mdape": "MdAPE", "r2": "R²", "f1": "F1"}
-    return " ".join(special.get(w, w.upper() if w in _ACRONYMS else w) for w in name.split("_"))
+    return " ".join(
+        special.get(w, w.upper() if _ACRONYM.fullmatch(w) else w) for w in name.split("_")
+    )
 
 
 def plural(count: int, noun: str) -> str:

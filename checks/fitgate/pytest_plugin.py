@@ -31,10 +31,10 @@ def watch_fits(
     """`with watch_fits(data):` fails if a test row reaches a fit. Data defaults to gate.yaml."""
     from fitgate.testing import watch
 
-    entered = []
+    entered, beside_the_test = [], request.path.with_name("gate.yaml")
 
     @contextmanager
-    def watching(data: Any = request.path.with_name("gate.yaml")) -> Iterator[Any]:
+    def watching(data: Any = beside_the_test) -> Iterator[Any]:
         __tracebackhide__ = True
         entered.append(data)
         with watch.watch_fits(data) as record:

@@ -15,6 +15,7 @@ from fitgate.inputs import Inputs, matching
 from fitgate.judge import ALPHA, Policy, judge
 from fitgate.measurement import Measurement, Note
 from fitgate.opening import OpenedInputs, open_inputs
+from fitgate.parallel import in_background
 from fitgate.phrasing import plural
 from fitgate.records import Exhibit, Finding, Report, Result, Status, Verdict, worst
 from fitgate.suite.entries import Entry
@@ -95,10 +96,11 @@ def run_suite(
     announce("reading the inputs", 0, len(suite.entries))
     try:
         opened = opened or open_inputs(suite.setup, engine, suite.column_names)
+        hashed = in_background(opened.records)
         for entry in suite.entries:
             announce(entry.name, len(results), len(suite.entries))
             results.append(run_check(entry, opened.inputs, strict))
-        records, problems = opened.records(), []
+        records, problems = hashed(), []
     except Exception as error:
         records, problems = [], getattr(error, "problems", [describe(error)])
         results += [

@@ -243,7 +243,8 @@ def _rules(inputs: Inputs) -> Iterator[str]:
     numbers = [each for each in readable if each not in inputs.roles.segments]
     rules = {each: found for each in numbers if (found := first_rules.column_rules(tables, each))}
     if rules:
-        yield f"  - schema.pandera:\n      table: {flow(list(inputs.tables))}\n      schema:\n        columns:"
+        yield f"  - schema.pandera:\n      table: {flow(list(inputs.tables))}"
+        yield "      schema:\n        columns:"
         yield from (line(each, found, indent=10) for each, found in rules.items())
 
 

@@ -18,6 +18,7 @@ from fitgate.tables import arrow_matching as matching
 from fitgate.tables import arrow_reductions as reductions
 from fitgate.tables.arrow_columns import Floats, Labels
 from fitgate.tables.base import Reading, Table
+from fitgate.tables.column_cache import ColumnCache
 from fitgate.tables.conditions import RowTest
 from fitgate.tables.summaries import (
     Changes,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 # Longer counts are worked out again when needed, so that memory follows one column.
 REMEMBERED_VALUES = 50_000
+SMALLEST_READING = 20_000
 BATCH_CELLS = 10_000_000
 
 
@@ -43,7 +45,8 @@ class ArrowTable(Table):
         self.typed, self.markers, self.unreadable = source.typed, source.markers, source.unreadable
         self.schema = {each.name: self._kind_of(each.name, each.type) for each in source.schema}
         self.weight = reading.weight if reading.weight in self.schema else None
-        self.stored: Callable[[str], pa.ChunkedArray] = source.column
+        self.stored: Callable[[str], pa.ChunkedArray] = ColumnCache(source.column)
+        self._within: tuple[ArrowTable, NDArray[np.intp]] | None = None
         self._rows = source.rows
         self._memo = Memo()
 
@@ -56,14 +59,21 @@ class ArrowTable(Table):
     def _derive(self, rows: int, stored: Callable[[str], pa.ChunkedArray], name: str = "") -> Self:
         derived = copy.copy(self)
         derived.name, derived._rows, derived.stored = name or self.name, rows, stored
-        derived._memo, derived.drawn_from = Memo(), None
+        derived._memo, derived.drawn_from, derived._within = Memo(), None, None
         return derived
 
-    def _keep(self, mask: NDArray[np.bool_], name: str = "") -> Self:
-        chosen = pa.array(mask)
-        return self._derive(
-            int(mask.sum()), lambda column: self.stored(column).filter(chosen), name
+    def take(self, rows: NDArray[np.intp], name: str = "") -> Self:
+        """Some rows, by position. Only this engine's own modules use it."""
+        whole, positions = (
+            (self._within[0], self._within[1][rows]) if self._within else (self, rows)
         )
+        chosen = pa.array(positions)
+        part = self._derive(len(rows), lambda column: whole.stored(column).take(chosen), name)
+        part._within = whole, positions
+        return part
+
+    def _keep(self, mask: NDArray[np.bool_], name: str = "") -> Self:
+        return self.take(np.flatnonzero(mask), name)
 
     @property
     def rows(self) -> int:
@@ -76,6 +86,8 @@ class ArrowTable(Table):
             raise UnreadableColumn(self.unreadable[column].message)
         if self.schema[column] in LABELS:
             return columns_.labels(self.stored(column))
+        if self._within:
+            return np.asarray(self._within[0].values(column)).take(self._within[1])
         values = columns_.floats(self.stored(column))
         if column in self.reading.single_precision:
             return values.astype(np.float32).astype(np.float64)
@@ -155,6 +167,9 @@ class ArrowTable(Table):
     def keys(self, columns: Sequence[str]) -> matching.Keys:
         """Each row's hash over `columns`. Only this engine's own modules use it."""
         ordered = tuple(sorted(columns))
+        if self._within and ("keys", ordered) in self._within[0]._memo:
+            known, rows = self._within[0].keys(ordered), self._within[1]
+            return matching.Keys(known.hashes[rows], known.complete[rows])
         return self._memo.get(("keys", ordered), lambda: matching.keys(self, ordered))
 
     def repeats(
@@ -218,14 +233,17 @@ class ArrowTable(Table):
     def sample(self, rows: int) -> Self:
         def draw() -> Self:
             positions = self._memo.get("shuffle", lambda: matching.shuffle(self))[:rows]
-            chosen, held = pa.array(positions), Memo()
-            drawn = self._derive(
-                len(chosen), lambda name: held.get(name, lambda: self.stored(name).take(chosen))
-            )
+            # Samples are the first rows of one order, so small ones share a single reading.
+            held = self._held(max(rows, SMALLEST_READING))
+            drawn = self._derive(len(positions), lambda name: held(name).slice(0, len(positions)))
             drawn.drawn_from = self, positions
             return drawn
 
         return self._memo.get(("sample", min(rows, self.rows)), draw)
+
+    def _held(self, rows: int) -> Callable[[str], pa.ChunkedArray]:
+        part = self.take(self._memo.get("shuffle", lambda: matching.shuffle(self))[:rows])
+        return lambda name: self._memo.get(("held", part.rows, name), lambda: part.stored(name))
 
     def fetch(self, columns: Sequence[str], *, stored: bool = False) -> "pd.DataFrame":
         import pandas as pd

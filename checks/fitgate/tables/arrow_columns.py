@@ -1,4 +1,4 @@
-"""Stored Arrow columns, turned into the floats, labels and hashes that tables work with."""
+"""Stored Arrow columns, turned into the floats and labels that tables work with."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -15,10 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Floats = NDArray[np.float64]
-Hashes = NDArray[np.uint64]
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_NULL_HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,15 @@ def labels(column: pa.ChunkedArray) -> Labels:
     if pa.types.is_floating(value_type(column.type)):
         column = pa.chunked_array([pa.array(floats(column), from_pandas=True)])
     encoded = pc.dictionary_encode(column).combine_chunks()
+    if len(encoded.dictionary) > 2 * len(encoded):  # a few rows of a column of ids
+        encoded = pc.dictionary_encode(encoded.dictionary_decode())
     spelt = _spell(encoded.dictionary)
     levels = pc.unique(spelt).drop_null().sort()
     recode = np.append(pc.index_in(spelt, levels).fill_null(-1).to_numpy(), np.int32(-1))
-    return Labels(recode[encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()], levels)
+    codes = encoded.indices.cast(pa.int32())
+    return Labels(
+        recode.take((codes.fill_null(-1) if codes.null_count else codes).to_numpy()), levels
+    )
 
 
 def _spell(values: pa.Array) -> pa.Array:
@@ -115,23 +118,6 @@ def as_groups(column: Labels) -> tuple[NDArray[np.int32], list[str]]:
     used = np.bincount(codes, minlength=len(names)) > 0
     renumbered = (np.cumsum(used) - 1).astype(np.int32)
     return renumbered[codes], [name for name, kept in zip(names, used, strict=True) if kept]
-
-
-def scramble(bits: Hashes) -> Hashes:
-    """The SplitMix64 finaliser: a one-to-one mix of 64 bits."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
-def hashes(values: Floats | Labels) -> Hashes:
-    """Equal for equal values; null hashes the same whatever the kind."""
-    if isinstance(values, Labels):
-        from pandas.util import hash_array
-
-        return np.append(hash_array(values.names(), categorize=False), _NULL_HASH)[values.codes]
-    # Adding zero makes -0.0 and 0.0 the same bits.
-    return np.where(np.isnan(values), _NULL_HASH, scramble((values + 0.0).view(np.uint64)))
 
 
 def to_pandas(column: pa.ChunkedArray) -> "pd.Series[Any]":

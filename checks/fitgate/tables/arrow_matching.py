@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 from fitgate.kinds import LABELS, date_label
 from fitgate.parallel import thread_count, thread_map
 from fitgate.tables import arrow_columns as columns_
-from fitgate.tables.arrow_columns import Floats, Hashes, Labels, scramble
+from fitgate.tables import hashing
+from fitgate.tables.arrow_columns import Floats, Labels
 from fitgate.tables.conditions import RowTest
+from fitgate.tables.hashing import Hashes, scramble
 from fitgate.tables.summaries import EXAMPLES, Changes, Overlap, Repeats, Tolerance
 
 if TYPE_CHECKING:
@@ -39,19 +41,24 @@ def _is_null(values: Floats | Labels) -> Mask:
     return values.codes < 0 if isinstance(values, Labels) else np.isnan(values)
 
 
-def _as_written(table: "ArrowTable", column: str) -> Floats | Labels:
-    if column in table.unreadable:
-        return columns_.labels(table.stored(column))
-    return table.values(column)
+def _is_text(table: "ArrowTable", column: str) -> bool:
+    """An unreadable column is matched as it is written."""
+    return table.kind(column) in LABELS or column in table.unreadable
+
+
+def _hashes(table: "ArrowTable", column: str) -> Hashes:
+    if _is_text(table, column):
+        return hashing.of_labels(table.stored(column))
+    return hashing.of_numbers(np.asarray(table.values(column)))
 
 
 def keys(table: "ArrowTable", columns: Sequence[str]) -> Keys:
     def partial(positions: range) -> Keys:
         total, complete = np.zeros(table.rows, np.uint64), np.ones(table.rows, bool)
         for at in positions:
-            values = _as_written(table, columns[at])
-            total += scramble(columns_.hashes(values) + np.uint64(at + 1))
-            complete &= ~_is_null(values)
+            hashes = _hashes(table, columns[at])
+            total += scramble(hashes + np.uint64(at + 1))
+            complete &= hashes != hashing.NULL
         return Keys(total, complete)
 
     # A sum does not depend on how the columns were shared among threads.
@@ -103,14 +110,13 @@ def _examples(table: "ArrowTable", chosen: Mask, show: Sequence[str]) -> list[di
     """The first few distinct rows in the order of their values, so storage order cannot matter."""
     if not show or not chosen.any():
         return []
-    shown = {}
-    for column in show:
-        values = _as_written(table, column)
-        if isinstance(values, Labels):
-            codes = values.codes[chosen]
-            shown[column] = values.levels.take(pa.array(codes, mask=codes < 0))
-        else:
-            shown[column] = pa.array(values[chosen], from_pandas=True)
+    kept = table.take(np.flatnonzero(chosen))
+    shown = {
+        column: _as_text(kept.stored(column))
+        if _is_text(table, column)
+        else pa.array(kept.values(column), from_pandas=True)
+        for column in show
+    }
     distinct = pa.table(shown).group_by(list(shown), use_threads=False).aggregate([])
     order = [(pc.field(name), "ascending") for name in shown]
     rows = distinct.sort_by(order).slice(0, EXAMPLES).to_pylist()
@@ -134,18 +140,18 @@ def changes(
     there = first[counts == 1][found[here]]
 
     def compare(column: str) -> Changes:
-        ours, theirs = table.values(column), other.values(column)
-        known = ~_is_null(ours)[here] & ~_is_null(theirs)[there]
-        if isinstance(ours, Labels) or isinstance(theirs, Labels):
-            same = columns_.hashes(ours)[here] == columns_.hashes(theirs)[there]
-        else:
-            allowed = tolerances[column]
-            a, b = ours[here], theirs[there]
-            with np.errstate(invalid="ignore"):
-                gap = np.abs(a - b)
-                room = np.maximum(allowed.absolute, allowed.relative * np.maximum(abs(a), abs(b)))
-            same = (a == b) | (np.isfinite(gap) & (gap <= room))
-        return Changes(int(known.sum()), int((known & ~same).sum()))
+        if table.kind(column) in LABELS or other.kind(column) in LABELS:
+            ours, theirs = _hashes(table, column)[here], _hashes(other, column)[there]
+            known = (ours != hashing.NULL) & (theirs != hashing.NULL)
+            return Changes(int(known.sum()), int(np.count_nonzero(known & (ours != theirs))))
+        a, b = np.asarray(table.values(column))[here], np.asarray(other.values(column))[there]
+        known = ~(np.isnan(a) | np.isnan(b))
+        unequal = np.flatnonzero(known & (a != b))
+        a, b, allowed = a[unequal], b[unequal], tolerances[column]
+        with np.errstate(invalid="ignore"):
+            gap = np.abs(a - b)
+            room = np.maximum(allowed.absolute, allowed.relative * np.maximum(abs(a), abs(b)))
+        return Changes(int(known.sum()), int(np.count_nonzero(np.isinf(gap) | (gap > room))))
 
     return dict(zip(tolerances, thread_map(compare, tolerances), strict=True))
 
@@ -176,17 +182,18 @@ def passes(values: Floats | Labels, test: RowTest) -> Mask:
 
 def shuffle(table: "ArrowTable") -> NDArray[np.intp]:
     """A seeded order of the rows that depends on their values alone."""
-    identity = table.reading.identity
-    if identity in table.schema and not table.repeats([str(identity)]).extra:
-        hashes = table.keys([str(identity)]).hashes
-    else:
-        hashes = table.keys([name for name, kind in table.schema.items() if kind != "other"]).hashes
+    salt = scramble(np.array([table.reading.seed + 1], np.uint64))
+    for identity in (each for each in table.reading.identities if each in table.schema):
+        drawn = scramble(table.keys([identity]).hashes + salt)
+        order = np.argsort(drawn)
+        if np.diff(drawn[order]).all():
+            return order
+    hashes = table.keys([name for name, kind in table.schema.items() if kind != "other"]).hashes
     order = np.argsort(hashes)
     ordered = hashes[order]
     # Numbering identical rows lets a sample take some of them and not all or none.
     twin_number = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    salt = scramble((twin_number + ((table.reading.seed + 1) << 32)).astype(np.uint64))
-    return order[np.argsort(scramble(ordered + salt))]
+    return order[np.argsort(scramble(ordered + scramble(twin_number.astype(np.uint64) + salt)))]
 
 
 def stacked(tables: Sequence["ArrowTable"], column: str) -> pa.ChunkedArray:
@@ -196,11 +203,17 @@ def stacked(tables: Sequence["ArrowTable"], column: str) -> pa.ChunkedArray:
     return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
 
 
+def _as_text(stored: pa.ChunkedArray) -> pa.Array:
+    if columns_.is_text(stored.type):
+        return columns_.decoded(stored).cast(pa.large_string()).combine_chunks()
+    values = columns_.labels(stored)
+    return values.levels.take(pa.array(values.codes, mask=values.codes < 0))
+
+
 def _in_common_type(table: "ArrowTable", column: str) -> pa.ChunkedArray:
     stored, kind = table.stored(column), table.schema[column]
     if kind in LABELS:
-        values = columns_.labels(stored)
-        return pa.chunked_array([values.levels.take(pa.array(values.codes, mask=values.codes < 0))])
+        return pa.chunked_array([_as_text(stored)])
     if kind == "other":
         return pa.chunked_array(
             [pc.if_else(stored.is_null().combine_chunks(), None, pa.scalar(b""))]

@@ -61,15 +61,18 @@ def number_counts(values: Floats, weights: Floats | None) -> Counts:
         return level_counts(positions, distinct, weights[known])
     ordered = np.sort(values)
     ordered = ordered[: np.searchsorted(ordered, np.nan)]
-    first = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
-    starts = np.flatnonzero(first)
-    counts = np.diff(starts, append=len(ordered))
-    return Counts(ordered[starts], counts, counts, float(len(ordered)))
+    is_edge = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
+    if is_edge.all():
+        ones = np.broadcast_to(np.int64(1), len(ordered))
+        return Counts(ordered, ones, ones, float(len(ordered)))
+    edges = np.flatnonzero(is_edge)
+    counts = edges[1:] - edges[:-1]
+    return Counts(ordered[edges[:-1]], counts, counts, float(len(ordered)))
 
 
 def level_counts(codes: NDArray[Any], levels: NDArray[Any], weights: Floats | None) -> Counts:
-    shifted = codes + 1  # puts the nulls in bin 0
+    shifted = np.add(codes, 1, dtype=np.intp)  # puts the nulls in bin 0
     counts = np.bincount(shifted, minlength=len(levels) + 1)[1:]
     used = counts > 0
     if weights is None:

@@ -37,8 +37,8 @@ class Reading:
     single_precision: frozenset[str] = frozenset()
     """Stored as float32 somewhere, so rounded to it everywhere: 0.1 must equal 0.1."""
     weight: str | None = None
-    identity: str | None = None
-    """A column that may identify rows, which makes sampling cheap."""
+    identities: tuple[str, ...] = ()
+    """Columns that may each identify rows, which makes sampling cheap."""
     seed: int = 0
 
 

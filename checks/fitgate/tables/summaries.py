@@ -1,6 +1,7 @@
 """The small answers that a table gives. Statistics are written over these, for every engine."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -66,7 +67,7 @@ class Counts:
     """0 when exact. If an engine merged neighbouring numbers, the most by which any cumulative
     share can be off. A finding built on such counts must give this bound."""
 
-    @property
+    @cached_property
     def n(self) -> int:
         return int(self.counts.sum())
 

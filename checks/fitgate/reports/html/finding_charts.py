@@ -101,7 +101,8 @@ def _segment_plots(found: list[Finding]) -> Iterator[Picture]:
             for f in found
             if not f.segment and (f.table, f.statistic) == (first.table, first.statistic)
         ][:1]
-        title = f"{phrasing.statistic(first.statistic)} by {', '.join(first.segment or ())}{_part(shown, group, 'worst')}"
+        title = f"{phrasing.statistic(first.statistic)} by {', '.join(first.segment or ())}"
+        title += _part(shown, group, "worst")
         yield _dot_plot(title, whole + shown, ["all rows"] * len(whole) + names)
 
 

@@ -1,0 +1,1 @@
+"""How fast fitgate is at county scale, beside its peers. Run `python -m benchmarks.speed`."""

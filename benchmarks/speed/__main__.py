@@ -1,0 +1,125 @@
+"""Runs the benchmark, prints each figure beside its target, and exits 1 if one is missed."""
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from benchmarks.speed import processes
+
+fitgate, peer = cache(processes.fitgate), cache(processes.peer)
+
+
+@dataclass(frozen=True)
+class Target:
+    what: str
+    value: float
+    at_least: float = 0
+    at_most: float = float("inf")
+
+    @property
+    def met(self) -> bool:
+        return self.at_least <= self.value <= self.at_most
+
+    def __str__(self) -> str:
+        bound = f"at least {self.at_least:g}" if self.at_least else f"at most {self.at_most:g}"
+        return f"{self.what}: {self.value:.2f} ({bound}: {'met' if self.met else 'MISSED'})"
+
+
+Lines = Iterator[str | Target]
+
+
+def county(work: Path, scale: int = 1, part: str = "model.yaml") -> Path:
+    """Made in a process of its own, since a child's peak memory starts from its parent's."""
+    folder = work / f"x{scale}"
+    if not (folder / part).exists():
+        extra = ["--model"] if part == "model.skops" else []
+        command = [
+            sys.executable,
+            "-m",
+            "benchmarks.speed.county",
+            folder,
+            f"--scale={scale}",
+            *extra,
+        ]
+        subprocess.run(command, check=True)
+    return folder
+
+
+def drift(work: Path) -> Lines:
+    ours, loop = fitgate(county(work) / "drift.yaml"), peer("scipy_loop", county(work))
+    yield f"drift.features {ours}; scipy loop {loop}"
+    yield Target("times as fast as the loop", loop.seconds / ours.seconds, at_least=4)
+    yield Target("GB", ours.gigabytes, at_most=0.6)
+
+
+def rivals(work: Path) -> Lines:
+    ours = fitgate(county(work) / "drift.yaml")
+    for name in ("deepchecks", "evidently"):
+        theirs = peer(name, county(work))
+        yield f"{name} {theirs}: {theirs.seconds / ours.seconds:.1f} times drift.features"
+
+
+def ratio(work: Path) -> Lines:
+    ours, theirs = fitgate(county(work) / "ratio.yaml"), peer("assesspy", county(work))
+    yield f"ratio.study {ours}; assesspy {theirs}"
+    yield Target("times as fast", theirs.seconds / ours.seconds, at_least=30)
+
+
+def preset(work: Path) -> Lines:
+    ours, loop = fitgate(county(work) / "stored.yaml"), peer("scipy_loop", county(work))
+    yield f"avm from stored predictions {ours}"
+    yield Target("times the scipy loop", ours.seconds / loop.seconds, at_most=2)
+    yield Target("GB", ours.gigabytes, at_most=2)
+
+
+def model(work: Path) -> Lines:
+    folder = county(work, part="model.skops")
+    ours, stored = fitgate(folder / "model.yaml"), fitgate(folder / "stored.yaml")
+    predicting = float(peer("predict_once", folder).output)
+    yield f"avm with a 500-tree pipeline {ours}; predicting train and test {predicting:.1f} s"
+    ratio = ours.seconds / (stored.seconds + predicting)
+    yield Target("times the preset plus predicting", ratio, at_most=1.25)
+
+
+def scale(work: Path) -> Lines:
+    for suite in ("drift.yaml", "stored.yaml"):
+        small, large = fitgate(county(work) / suite), fitgate(county(work, 10) / suite)
+        yield f"{suite} at ten times the rows {large}"
+        yield Target("times the time", large.seconds / small.seconds, at_most=12)
+
+
+def small(work: Path) -> Lines:
+    folder = work / "ames"
+    if not folder.exists():
+        subprocess.run(
+            [sys.executable, "-m", "fitgate", "demo", folder], check=True, capture_output=True
+        )
+    (folder / "twelve.yaml").write_text(Path(__file__).with_name("twelve.yaml").read_text())
+    ours, imports = fitgate(folder / "twelve.yaml"), peer("imports", folder)
+    yield f"twelve checks on Ames {ours}; importing their libraries {imports}"
+    yield Target("times the imports", ours.seconds / imports.seconds, at_most=1.5)
+
+
+PARTS = {part.__name__: part for part in (drift, rivals, ratio, preset, model, scale, small)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--work", type=Path, default=Path("benchmarks/work"), help="for 7 GB of data"
+    )
+    options = parser.parse_args()
+    missed = False
+    for name in options.only:
+        for line in PARTS[name](options.work):
+            print(f"    {line}" if isinstance(line, Target) else line, flush=True)
+            missed |= isinstance(line, Target) and not line.met
+    sys.exit(missed)
+
+
+main()

@@ -1,0 +1,45 @@
+"""Columns that are read again and again, held within a fixed amount of memory."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+
+import pyarrow as pa
+
+HELD_BYTES = 256 * 2**20
+"""For each table, whatever its size."""
+
+_READS_BEFORE_HOLDING = 2
+
+
+class ColumnCache:
+    """Checks sweep the columns in order, so evicting the oldest would never give a hit.
+
+    Columns are held until the room is full, and only once they prove to be read often: a suite
+    that makes one pass holds nothing. Beyond that, each thread keeps the column it is working on.
+    """
+
+    def __init__(self, read: Callable[[str], pa.ChunkedArray]) -> None:
+        self._read, self._room = read, HELD_BYTES
+        self._held: dict[str, pa.ChunkedArray] = {}
+        self._reads: Counter[str] = Counter()
+        self._latest = threading.local()
+        self._lock = threading.Lock()
+
+    def __call__(self, name: str) -> pa.ChunkedArray:
+        if name in self._held:
+            return self._held[name]
+        if getattr(self._latest, "name", None) != name:
+            self._latest.name = self._latest.column = None
+            self._latest.column = self._read(name)
+            self._latest.name = name
+            self._offer(name, self._latest.column)
+        return self._latest.column
+
+    def _offer(self, name: str, column: pa.ChunkedArray) -> None:
+        with self._lock:
+            self._reads[name] += 1
+            often = self._reads[name] >= _READS_BEFORE_HOLDING
+            if often and name not in self._held and column.nbytes <= self._room:
+                self._held[name] = column
+                self._room -= column.nbytes
