@@ -63,3 +63,16 @@ def test_with_only_a_year_for_time_a_month_is_known_by_its_name():
     when = frame.pop("sold_on").dt
     frame = frame.assign(year=when.year, MoSold=when.month, month_income=frame.lot)
     assert found(frame, "year") == {"MoSold"}
+
+
+def test_a_further_table_speaks_for_features_that_train_and_test_lack():
+    sales = homes(1000).assign(day=lambda rows: rows.sold_on.dt.day_of_year)
+    outputs = sales[["sold_on", "price"]]
+    data = fitgate.Data(
+        train=outputs[:800],
+        test=outputs[800:],
+        tables={"sales": sales},
+        time="sold_on",
+        features=["sqft", "day"],
+    )
+    assert time_features(open_inputs(data.setup).inputs) == {"sold_on", "day"}

@@ -38,7 +38,7 @@ def _find(inputs: Inputs) -> frozenset[str]:
     timed.sort(key=lambda table: (table.name != "train", table.name != "test", table.name))
     timed = [table for table in timed if table.name != "population"] or timed
     verdicts: dict[str, bool] = {}
-    for table in timed[:2]:  # the second speaks only for what is constant in the first
+    for table in timed:  # each speaks only for what is absent or constant in those before it
         columns = [
             column
             for column in inputs.features_of(table)
