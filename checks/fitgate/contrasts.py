@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from fitgate.check import Compares, Output, Segmented, Tested, each_table
 from fitgate.errors import InputError, NotGiven, Unjudgeable
@@ -14,6 +14,7 @@ from fitgate.measurement import Measurement, Note, Rule
 from fitgate.options import Count, Names
 from fitgate.periods import PERIODS, period_grouping, periods_of, rows_in
 from fitgate.phrasing import plural
+from fitgate.rebalancing import in_mix_of, is_rebalanced
 from fitgate.tables import Counts, Grouping, Moments, Table
 from fitgate.time_features import time_features
 
@@ -140,6 +141,9 @@ class Contrast:
 class Contrasts(Compares, Segmented, Tested):
     """A check of tables against a reference, or of each period against the last."""
 
+    moves_with_classes: ClassVar[bool] = False
+    """Whether a resampled train table must first be given the current table's mix of classes."""
+
     by: Names | None = None
     """Adds to the comparison of whole tables: `year`, `quarter` or `month` holds each period
     against the one before, and a column compares the tables within each of its groups."""
@@ -175,6 +179,12 @@ class Contrasts(Compares, Segmented, Tested):
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
         self.require_rows(reference.rows, current.rows)
+        if self.moves_with_classes and is_rebalanced(inputs, reference, current):
+            whole, reference = reference, in_mix_of(inputs, reference, current)
+            yield Note(
+                f"The classes of {whole.name} were resampled, so {current.name} is held against a "
+                f"seeded {reference.rows:,} of its {whole.rows:,} rows, in the same mix of classes."
+            )
         yield from self.contrast(inputs, Contrast(inputs, reference, current))
         for name in self.by or ():
             if name not in self.periods(inputs):

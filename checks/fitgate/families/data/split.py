@@ -8,6 +8,7 @@ from fitgate.errors import Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.measurement import Limits, Measurement, Severity
 from fitgate.options import Number
+from fitgate.rebalancing import is_rebalanced
 from fitgate.row_keys import comparable
 from fitgate.tables import Table
 
@@ -16,7 +17,8 @@ class DataSplit(Compares, Limited, Tested):
     """Finds a test table that is too small or too large, or that did not keep the target's mix.
 
     `min` and `max` limit test's share of all rows. The target's quantiles are compared by KS
-    distance and its classes by total variation distance, with weights, beyond chance.
+    distance and its classes by total variation distance, with weights, beyond chance. Unless you
+    write a limit, it is skipped when train's classes were resampled, which hides the split.
     """
 
     key = "data.split"
@@ -33,6 +35,11 @@ class DataSplit(Compares, Limited, Tested):
     """How far apart the target may be in the two tables."""
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
+        written = self.gave("min", "max", "max_distance")
+        if not written and is_rebalanced(inputs, reference, current):
+            reason = f"the classes of {reference.name} were resampled, which hides how it was split"
+            yield Measurement.skipped("test_share", reason, table=current.name)
+            return
         rows = reference.rows + current.rows
         yield Measurement(
             "test_share",

@@ -44,6 +44,7 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
         severity="warn",
         sample_rows=50_000,
     )
+    moves_with_classes = True
 
     def contrast(self, inputs: Inputs, contrast: Contrast) -> Iterator[Output]:
         def distances(column: str) -> Iterator[Output]:

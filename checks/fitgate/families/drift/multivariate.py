@@ -28,6 +28,7 @@ class DriftMultivariate(Contrasts, Limited, OnColumns):
         "joined on the wrong key keep their own distributions."
     )
     presets = in_presets(*MODEL_PRESETS)
+    moves_with_classes = True
     limits_are_shares = True
 
     max: Number | None = 0.65

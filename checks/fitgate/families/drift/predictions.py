@@ -34,6 +34,7 @@ class DriftPredictions(DistributionDrift):
         "rows much more closely than new ones: see `model.overfit`."
     )
     presets = in_presets(*MODEL_PRESETS)
+    moves_with_classes = True
 
     def contrast(self, inputs: Inputs, contrast: Contrast) -> Iterator[Output]:
         seen = bool({"train", "sample"} & {contrast.reference.name, contrast.current.name})

@@ -1,9 +1,17 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fitgate.check import MODEL_PRESETS, Output, in_presets
 from fitgate.contrasts import Contrast
 from fitgate.families.drift.base import DistributionDrift, picture
 from fitgate.inputs import Inputs
+from fitgate.rebalancing import is_rebalanced
+
+_IF_RESAMPLED = (
+    "Train's classes are in an exact ratio, as after up- or down-sampling. That is sound, but "
+    "calibrate the model before its probabilities are read as chances. If train was not "
+    "resampled, find why the mix of classes changed."
+)
 
 
 class DriftTarget(DistributionDrift):
@@ -11,6 +19,7 @@ class DriftTarget(DistributionDrift):
 
     It fails when the KS distance (regression) or the total variation distance between class shares
     is over 0.1 and beyond chance. Under `split: time` that warns, and a distance over 0.5 fails.
+    If train's classes were resampled to an exact ratio, it only warns unless you write `max`.
     """
 
     key = "drift.target"
@@ -27,7 +36,9 @@ class DriftTarget(DistributionDrift):
         if inputs.task == "classification":
             kind = "category"
         pairs = list(contrast.counts(target))
-        for found in self.distances(contrast, pairs, kind, self.written_limits(), column=target):
-            yield found
+        limits = self.written_limits()
+        by_design = limits is None and is_rebalanced(inputs, contrast.reference, contrast.current)
+        for found in self.distances(contrast, pairs, kind, limits, column=target):
+            yield replace(found, severity="warn", remedy=_IF_RESAMPLED) if by_design else found
             if contrast.by is None and found.value is not None:
                 yield picture(contrast, target, kind, pairs[0])

@@ -33,6 +33,7 @@ class MissingShift(Contrasts, LimitedByColumn):
     presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
     limits_are_shares = True
     symmetric = True
+    moves_with_classes = True
 
     max: Number | None = 0.05
     """The greatest change in the share of nulls, either way."""
