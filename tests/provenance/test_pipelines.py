@@ -121,6 +121,24 @@ REGRESSORS = {
     "noisy selection": after(SelectKBest(mutual_info_regression, k=3), Ridge()),
     "selection by a forest": alone(SelectFromModel(ensemble.RandomForestRegressor(9)), Ridge()),
     "recursive elimination": alone(RFE(gbm(), n_features_to_select=2), Ridge()),
+    "sparse": make_pipeline(
+        by_column(
+            (pre.OneHotEncoder(handle_unknown="ignore"), ["age", "town"]), ("passthrough", ["lot"])
+        ),
+        pre.StandardScaler(with_mean=False),
+        ensemble.RandomForestRegressor(5),
+    ),
+    "nulls left in": make_pipeline(
+        by_column((pre.StandardScaler(), ["patchy"]), ("passthrough", NUMBERS)),
+        ensemble.RandomForestRegressor(5),
+    ),
+    "levels left to LightGBM": make_pipeline(
+        pre.FunctionTransformer(lambda frame: frame.astype({"town": "category"})), gbm()
+    ),
+    "centred by batch": alone(pre.FunctionTransformer(lambda x: x - x.mean(axis=0)), gbm()),
+    "linear leaves": alone(gbm(linear_tree=True)),
+    "quantised": alone(gbm(use_quantized_grad=True)),
+    "splines": alone(pre.SplineTransformer(), gbm()),
     "target encoding": make_pipeline(prepare(pre.TargetEncoder(target_type="continuous")), gbm()),
     "neighbour imputer": make_pipeline(by_column((KNNImputer(), [*NUMBERS, "patchy"])), gbm()),
     "frames throughout": after(gbm()).set_output(transform="pandas"),
@@ -149,8 +167,10 @@ MODELS |= {name: (model, "dear") for name, model in CLASSIFIERS.items()}
 MODELS["three classes"] = alone(lightgbm.LGBMClassifier(**QUIET)), "town"
 MODELS["three histograms"] = alone(ensemble.HistGradientBoostingClassifier(max_iter=30)), "town"
 
-# Here another split can look like a part of train, and then only warns; the docs say so.
-FAINT = {"calibrated", "histogram boosting", "histogram classifier"}
+# With so few rows another split can look like a part of train, and then only warns.
+FAINT = {"calibrated", "histogram classifier"}
+# What reached the model cannot be replayed, so only the number of rows speaks.
+COUNTED_ONLY = {"undersampled", "centred by batch"}
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -163,7 +183,7 @@ def test_honest_fits_pass_and_leaky_ones_fail(name):
     assert part.status == "warn", messages(part)
     leaky = judged(fitted(model, ALL, target), target)
     assert leaky.status == "fail", messages(leaky)
-    if name != "undersampled":  # which rows it kept cannot be replayed, so only their number speaks
+    if name not in COUNTED_ONLY:
         stale = judged(fitted(model, OTHER, target), target)
         assert stale.status in (("warn", "fail") if name in FAINT else ("fail",)), messages(stale)
 
@@ -219,6 +239,10 @@ def test_a_lightgbm_text_file_with_levels(rows, status, tmp_path):
     data = lightgbm.Dataset(rows[FEATURES].astype({"town": "category"}), rows.price)
     lightgbm.train({"verbose": -1, "n_jobs": 1}, data, 20).save_model(tmp_path / "model.txt")
     assert judged(tmp_path / "model.txt").status == status
+
+
+def test_a_booster_that_never_split_does_not_fail():
+    assert judged(gbm(min_child_samples=999).fit(TRAIN[NUMBERS], TRAIN.price)).status == "pass"
 
 
 def test_training_that_was_continued_on_test_fails():

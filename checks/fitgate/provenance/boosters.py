@@ -63,7 +63,7 @@ def _bag_share(settings: dict[str, str]) -> float | None:
 
 
 def _leaf_counts(block: str) -> Any:
-    return np.array(block.partition("\nleaf_count=")[2].partition("\n")[0].split() or [0], int)
+    return np.array(block.partition("\nleaf_count=")[2].partition("\n")[0].split() or ["0"], int)
 
 
 def _counter(sizes: list[int], share: float | None) -> Counter | None:

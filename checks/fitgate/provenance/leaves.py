@@ -13,7 +13,7 @@ from fitgate.provenance.rows import Candidates, Rows
 WHOLE_TREES_TO_REPLAY = 4
 
 _ROUNDING = 0.01
-"""Rounded inputs may move rows across a split: this many per root of each leaf's count are let go."""
+"""Rounded inputs may move rows across a split: this many per root of a leaf's count."""
 _BEYOND_CHANCE = 4.5
 _ROOMY = 10
 """Smaller leaves are too coarse for a normal approximation, and overflow by themselves."""

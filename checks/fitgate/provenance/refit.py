@@ -57,7 +57,7 @@ class _Trial:
         if leak := next(self._leaks(), None):
             return leak
         if trace := traces.foreign_trace(self.step, self.learned, self.train.state, self.given):
-            return self._conclude("unaccounted", trace)
+            return replace(self._conclude("unaccounted", trace), example="")
         if self.counter and not self.all_of_train:
             return fewer(self.counter, self.given)
         return self._beyond_noise()

@@ -40,8 +40,9 @@ class Rows:
         def taken(part: Callable[[], Any]) -> Callable[[], Any]:
             return cache(lambda: take(part(), positions))
 
-        parts = map(taken, (self.x, self.y, self.weights))
-        return Rows(self.name, lambda: len(positions), *parts)
+        return Rows(
+            self.name, lambda: len(positions), taken(self.x), taken(self.y), taken(self.weights)
+        )
 
     def spread(self, most: int) -> "Rows":
         """At most so many rows, evenly spaced."""

@@ -11,16 +11,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import expit, softmax
 
 from fitgate.provenance.conclusions import Conclusion, Kind, figures
 from fitgate.provenance.pull import BEYOND_CHANCE, pull_towards_test
-from fitgate.provenance.rows import MOST_POPULATION_ROWS, Candidates, Rows
+from fitgate.provenance.rows import MOST_POPULATION_ROWS, Candidates, Rows, spaced
 
 _FEW_STAGES, _MANY_STAGES = 4, 60
+_MOST_LEAVES = 2000
+_MOST_VALUES = 6_000_000
+_ROWS_FOR_OVERLAP = 10_000
+_DAMPING = 0.003
 _SOLVED = 1e-5
 _LOSSES = ("squared_error", "log_loss", "poisson", "gamma")
-_MOST_TEST_IMBALANCE = 1.5
+_MOST_TEST_IMBALANCE = 2.0
+_TOO_BUSHY = Conclusion("not_examined", f"its trees have over {_MOST_LEAVES:,} leaves each")
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,6 @@ class _Stage:
 
     leaf: Any
     unexplained: Any
-    curvature: Any
     steps: Any
     """By leaf."""
     l2: float
@@ -59,9 +64,10 @@ def by_stages(model: Any, given: Candidates) -> Conclusion:
     for rows, kind in rivals:
         if _imbalance(_stages(model, rows, weights(rows), _FEW_STAGES)) <= _SOLVED:
             return Conclusion(kind, f"its leaves hold the values that the rows of {rows.name} give")
-    return _unsolved(
-        model, list(_stages(model, given.both, weights(given.both), _MANY_STAGES)), given
-    )
+    most = int(np.clip(_MOST_VALUES // given.both.count(), _FEW_STAGES, _MANY_STAGES))
+    stages = list(_stages(model, given.both, weights(given.both), most))
+    within = np.searchsorted(np.cumsum([len(stage.steps) for stage in stages]), _MOST_LEAVES)
+    return _unsolved(model, stages[:within], given) if within else _TOO_BUSHY
 
 
 def _is_labelled(rows: Rows) -> bool:
@@ -74,13 +80,10 @@ def _unsolved(model: Any, stages: list[_Stage], given: Candidates) -> Conclusion
     off = _imbalance(stages, train)
     evidence = figures("imbalance of its leaves", 0.0, off, _imbalance(stages))
     # Under drift the latest part of train leans towards test too, but then test is far from train.
-    if given.random_split and _imbalance(stages, test) < _MOST_TEST_IMBALANCE:
-        gains = sum(_gains(stage, train, test) for stage in stages)
-        if (pull := pull_towards_test(gains, count)) > BEYOND_CHANCE:
-            reason = (
-                f"its leaves lean from train's values towards test, by {pull:.1f} standard errors"
-            )
-            return Conclusion("unaccounted", reason, evidence)
+    alike = given.random_split and _imbalance(stages, test) < _MOST_TEST_IMBALANCE
+    if alike and (pull := pull_towards_test(_gains(stages, count), count)) > BEYOND_CHANCE:
+        reason = f"its leaves lean from train's values towards test, by {pull:.1f} standard errors"
+        return Conclusion("unaccounted", reason, evidence)
     if model.do_early_stopping_ and off <= 2 * (model.validation_fraction or 0):
         reason = "its leaves are as near to train's values as its own validation split allows"
         return Conclusion("train", reason, evidence)
@@ -94,7 +97,7 @@ def _imbalance(stages: Iterable[_Stage], rows: slice = slice(None)) -> float:
 
 
 def _likeliest_weights(model: Any, given: Candidates) -> Callable[[Rows], Any]:
-    """The model's class weights, with the suite's weights if those explain train's leaves better."""
+    """The model's class weights, with the suite's weights if they explain the leaves better."""
     from sklearn.utils.class_weight import compute_sample_weight
 
     def by_class(rows: Rows) -> Any:
@@ -118,7 +121,7 @@ def _stages(model: Any, rows: Rows, weights: Any, most: int) -> Iterator[_Stage]
         step = (after - before)[:, -1] / model.learning_rate
         leaf, values = _leaves(step, 1e-11 * np.abs(after).max() / model.learning_rate)
         unexplained = weights * (gradient - step * curvature)
-        yield _Stage(leaf, unexplained, weights * curvature, values, model.l2_regularization)
+        yield _Stage(leaf, unexplained, values, model.l2_regularization)
 
 
 def _derivatives(model: Any, scores: Any, actual: Any) -> tuple[Any, Any]:
@@ -141,12 +144,22 @@ def _leaves(step: Any, rounding: float) -> tuple[Any, Any]:
     return np.searchsorted(values, step, side="right") - 1, values
 
 
-def _gains(stage: _Stage, train: slice, test: slice) -> Any:
-    """What each test row gains by the leaves being off train's values. Stages count equally."""
-    weight = stage.total(stage.curvature, train) + 1e-12
-    off_train = -stage.left_over(train) / weight
-    # Every tree oversteps on rows that it did not see, be they train's or test's.
-    overstep = np.sum(weight * off_train * stage.steps) / np.sum(weight * stage.steps**2)
-    off_train = np.where(weight > 1e-9, off_train - overstep * stage.steps, 0)
-    gains = off_train[stage.leaf[test]] * stage.unexplained[test]
-    return np.nan_to_num(gains / np.sqrt(np.sum(gains**2)))
+def _gains(stages: list[_Stage], count: int) -> Any:
+    """By test row, how far counting it in would go towards solving the leaves' equations.
+
+    Leaves of different stages overlap, so the equations are first made independent.
+    """
+    starts = np.cumsum([0, *(len(stage.steps) for stage in stages)])
+
+    def terms(rows: Any) -> Any:
+        leaves = np.column_stack([s.leaf[rows] + at for s, at in zip(stages, starts, strict=False)])
+        values = np.column_stack([stage.unexplained[rows] for stage in stages])
+        ends = np.arange(len(leaves) + 1) * len(stages)
+        return sparse.csr_array((values.ravel(), leaves.ravel(), ends), (len(leaves), starts[-1]))
+
+    of_train = terms(spaced(count, _ROWS_FOR_OVERLAP))
+    overlap = (of_train.T @ of_train).toarray()
+    sizes = overlap.diagonal()
+    overlap += np.diag(_DAMPING * (sizes + sizes.mean()))
+    missing = -np.concatenate([stage.left_over(slice(count)) for stage in stages])
+    return terms(slice(count, None)) @ np.linalg.solve(overlap, missing)

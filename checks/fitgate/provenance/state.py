@@ -185,7 +185,7 @@ class Difference:
         return float(np.sqrt(np.mean([np.mean(self.by_quantity[name] ** 2) for name in names])))
 
     def values_apart(self, tolerance: float) -> int:
-        """How many learned values differ. Outputs only repeat them, unless there is nothing else."""
+        """How many learned values differ. Outputs count only if there is nothing else."""
         names = [name for name in self.by_quantity if name != OUTPUT] or [OUTPUT]
         return sum(int((self.by_quantity[name] > tolerance).sum()) for name in names)
 

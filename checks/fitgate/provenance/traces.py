@@ -45,8 +45,10 @@ def _foreign_level(encoder: Any, given: Candidates) -> str | None:
         if known.dtype.kind == "f":
             known, present = known.astype(np.float32), present.astype(np.float32)
         if len(foreign := known[~known.isin(present)]):
-            name = _column_name(encoder, at)
-            return f"it knows the level '{foreign.iloc[0]}' of {name}, which train does not have"
+            level, name = str(foreign.iloc[0]), _column_name(encoder, at)
+            trimmed = level != level.strip() and present.isin([level.strip()]).any()
+            hint = " with those spaces; read the tables with `trim: false`" if trimmed else ""
+            return f"it knows the level '{level}' of {name}, which train does not have{hint}"
     return None
 
 

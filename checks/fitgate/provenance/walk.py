@@ -96,7 +96,10 @@ def _joined(union: Any, rows: Rows, branches: list[Candidates]) -> Any:
     trial = transformed(union, take(rows.x(), some))
     if isinstance(trial, np.ndarray) and trial.dtype == float:
         outputs = [dense(branch.named(rows.name).x()) for branch in branches]
-        joined = np.column_stack(outputs).astype(float, copy=False)
+        # Joined column by column, as tables are stored, which spares transposing them.
+        joined = np.concatenate(
+            [np.atleast_2d(each.T) for each in outputs], dtype=float, casting="unsafe"
+        ).T
         if np.array_equal(joined[some], trial, equal_nan=True):
             return joined
     return transformed(union, rows.x())

@@ -30,14 +30,21 @@ def wrapped_methods(around: Around) -> Iterator[None]:
         yield
 
 
+@functools.cache
+def _import_estimators() -> None:
+    """All of them, since the training code may import its own only once it is being watched."""
+    from sklearn.utils import all_estimators
+
+    all_estimators()
+    if importlib.util.find_spec("imblearn"):
+        importlib.import_module("imblearn")
+
+
 def _estimator_classes() -> set[type]:
     from sklearn.base import BaseEstimator
     from sklearn.frozen import FrozenEstimator
-    from sklearn.utils import all_estimators
 
-    all_estimators()  # imports them all, since the training code may import its own later
-    if importlib.util.find_spec("imblearn"):
-        importlib.import_module("imblearn")
+    _import_estimators()
     found, waiting = set(), [BaseEstimator]
     while waiting:
         kind = waiting.pop()
