@@ -35,7 +35,14 @@ def train(request):
 def test_resampling_train_is_not_drift(train, check):
     result = judge(check, train=train, test=cases(2000, 1), **ROLES)
     assert result.status == "pass"
-    assert "in the same mix of classes" in result.notes[0]
+    assert "in the mix of test" in result.notes[0]
+
+
+def test_a_population_without_labels_is_taken_to_have_the_mix_of_test(train):
+    data = {"train": train, "test": cases(2000, 1), **ROLES}
+    population = cases(20_000, 2).drop(columns="label")
+    result = judge("missing.shift", {"current": "population"}, population=population, **data)
+    assert result.status == "pass"
 
 
 def test_real_drift_still_fails(train):

@@ -179,11 +179,13 @@ class Contrasts(Compares, Segmented, Tested):
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
         self.require_rows(reference.rows, current.rows)
-        if self.moves_with_classes and is_rebalanced(inputs, reference, current):
-            whole, reference = reference, in_mix_of(inputs, reference, current)
+        labelled = inputs.roles.target in current.schema
+        usual = current if labelled else inputs.tables.get("test", current)
+        if self.moves_with_classes and is_rebalanced(inputs, reference, usual):
+            whole, reference = reference, in_mix_of(inputs, reference, usual)
             yield Note(
                 f"The classes of {whole.name} were resampled, so {current.name} is held against a "
-                f"seeded {reference.rows:,} of its {whole.rows:,} rows, in the same mix of classes."
+                f"seeded {reference.rows:,} of its {whole.rows:,} rows, in the mix of {usual.name}."
             )
         yield from self.contrast(inputs, Contrast(inputs, reference, current))
         for name in self.by or ():
