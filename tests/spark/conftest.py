@@ -1,14 +1,9 @@
-"""These tests need Java, so they are collected only when FITGATE_TEST_ENGINE=spark."""
-
-import os
+"""These tests need Java, so they run only when named: `pytest tests/spark`."""
 
 import pytest
 
 import fitgate
 from fitgate.opening import open_inputs
-
-if os.environ.get("FITGATE_TEST_ENGINE") != "spark":
-    collect_ignore_glob = ["test_*.py"]
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ ROWS = 12_000
 def frame():
     rng = np.random.default_rng(0)
     spiky = np.where(rng.random(ROWS) < 0.4, 0, rng.lognormal(0, 4, ROWS))
-    spiky[:3] = [np.inf, -np.inf, np.nan]
+    spiky[:5] = [np.inf, -np.inf, np.nan, -999, 1e30]
     return pd.DataFrame(
         {
             "pin": [f"{at:07}" for at in range(ROWS)],
@@ -55,7 +55,9 @@ def test_merged_counts_stay_within_their_bound(opened, frame, path):
     assert counts.n == ROWS - 1
     assert np.isin(counts.values, frame.spiky).all() and (np.diff(counts.values) > 0).all()
     assert counts.counts[counts.values == 0] == (frame.spiky == 0).sum()
-    assert counts.counts[np.isinf(counts.values)].tolist() == [1, 1]
+    extremes = np.isin(counts.values, [-np.inf, -999, 1e30, np.inf])
+    assert counts.counts[extremes].tolist() == [1, 1, 1, 1]
+    assert "merged in counting 3 columns" in table.notes[0]
     assert table.counts("few").rank_error == 0
     assert table.counts("few").counts.tolist() == np.bincount(frame.few).tolist()
     with pytest.raises(Unjudgeable, match=r"test\.pin has over 1,000 levels"):
@@ -73,7 +75,9 @@ def test_the_bound_holds_by_group_and_under_weights(opened, frame, path):
 
 
 def test_partitions_change_neither_samples_nor_the_order_of_rows(opened, spark, path):
-    first, second = opened(path), opened(spark.read.parquet(str(path)).repartition(3))
+    first, second = (
+        opened(each, id="pin") for each in (path, spark.read.parquet(str(path)).repartition(3))
+    )
     drawn = first.sample(1000).fetch(["n"]).n
     assert drawn.is_unique and len(drawn) == 1000
     assert drawn.mean() == approx(ROWS / 2, rel=0.06)

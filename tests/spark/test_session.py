@@ -11,10 +11,10 @@ from fitgate.tables.spark.session import start_settings
 from support import homes
 
 LOSE_THE_JVM = """
-import os, signal, fitgate
+import fitgate
 from fitgate.tables.spark.session import session
 frame = session().range(9)
-jvm = session().sparkContext._gateway.proc
+jvm = session().sparkContext._gateway.proc  # nothing public leads to the process
 def progress(step, done, total):
     if step == "missing.rate":
         jvm.kill(), jvm.wait()

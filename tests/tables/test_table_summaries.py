@@ -196,7 +196,7 @@ def test_single_precision_anywhere_rounds_everywhere(tables):
     single, double = tables({"x": pa.array([0.1], pa.float32())}, {"x": [0.1]})
     assert as_dict(double.counts("x")) == {float(np.float32(0.1)): 1}
     assert double.overlap(single, ["x"]).matched == 1
-    assert single.where([RowTest("x", one_of=(0.1,))]).rows == 1
+    assert single.where([RowTest("x", one_of=(0.1,), max=0.1)]).rows == 1
 
 
 def test_too_many_segments_are_refused(tables):

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -27,7 +27,7 @@ class Stored(ABC):
     schema: pa.Schema
     unreadable: Mapping[str, Unreadable] = {}
     markers: Mapping[str, Mapping[str, int]] = {}
-    notes: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
 
     @abstractmethod
     def table(self, name: str, reading: Reading) -> Table: ...

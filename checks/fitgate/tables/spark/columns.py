@@ -47,6 +47,8 @@ class SparkColumns(Table):
         self.schema = {column: self._kind_of(column) for column in self.types}
         self.weight = reading.weight if reading.weight in self.schema else None
         self._memo, self._known_rows = Memo(), rows
+        self.notes: list[str] = []
+        """For the record of the input, which tables derived from this one share."""
 
     def _kind_of(self, column: str) -> Kind:
         if column in self.unreadable:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from fitgate.kinds import LABELS
+from fitgate.phrasing import plural
 from fitgate.tables.spark import limits, merging
 from fitgate.tables.spark.cells import aggregate, cells, runs, tallies
 from fitgate.tables.spark.moments import effective_size
@@ -34,6 +35,12 @@ def measure(table: "SparkTable", labels: bool, by: Grouping | None) -> dict[str,
     found = dict(_exact(table, hopeful, by, limit)) if hopeful else {}
     if not labels and (rest := [name for name in columns if name not in found]):
         found |= merging.measure(table, rest, by)
+        if error := max(each.rank_error for name in rest for each in found[name].values()):
+            within = f" by {by.period or by.column}" if by else ""
+            table.notes.append(
+                f"Neighbouring values were merged in counting {plural(len(rest), 'column')} of "
+                f"'{table.name}'{within}, so a share of rows may be off by up to {error:.2g}."
+            )
     return found
 
 
@@ -51,8 +58,9 @@ def _exact(
     table: "SparkTable", columns: Sequence[str], by: Grouping | None, limit: int
 ) -> Iterator[tuple[str, dict[int, Counts]]]:
     long = cells(table, [table.value(name) for name in columns], by)
+    long = long.selectExpr("*", "xxhash64(k, v) AS h")  # Spark's hash map spreads doubles badly
     # Nulls are counted too, so that only a column past the limit can come back with no rows.
-    counted = aggregate(long, ["k", "g", "v"], **tallies(bool(table.weight)))
+    counted = aggregate(long, ["h", "k", "g", "v"], **tallies(bool(table.weight))).drop("h")
     found = (counted if table.rows <= limit else _within(counted, limit)).toArrow()
     for at, column in runs(found, "k"):
         groups = runs(column.drop_null(), "g", then="v")

@@ -2,7 +2,8 @@
 
 Values seen in a seeded sample become edges. Every row is then counted, either on an edge or in the
 gap between two. A gap's rows are put half on its least value and half on its greatest, so no
-cumulative share is off by more than half of the fullest gap.
+cumulative share is off by more than half of the fullest gap. Outliers and codes such as -999 lie in
+the tails, so edges are densest there, and a whole column is exact beyond the sample's range.
 """
 
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from fitgate.tables.spark.table import SparkTable
 
 # Edges for one column, shared among its groups, and the range that a group's share is kept in.
-_EDGES, _FEWEST, _MOST = 2**14, 2**3, 2**11
+_EDGES, _FEWEST, _MOST = 2**13, 2**3, 2**9
 
 
 def seen_in_sample(table: "SparkTable", column: str, by: Grouping | None) -> dict[int, Counts]:
@@ -41,14 +42,16 @@ def measure(
     edges = []
     for at, name in enumerate(columns):
         seen = seen_in_sample(table, name, by)
-        edges += [{"k": at, "g": code, "edges": _edges(seen.get(code), 2**steps)} for code in codes]
+        edges += [{"cell": code ^ at, "edges": _edges(seen.get(code), 2**steps)} for code in codes]
     given = to_spark(table.spark, pa.Table.from_pylist(edges)).hint("broadcast")
     long = cells(table, [table.value(name) for name in columns], by).where("isnotnull(v)")
-    binned = _binned(long.join(given, ["k", "g"]), steps)
+    # One whole number is the key that Spark looks up fastest.
+    long = long.selectExpr("*", "g ^ k AS cell").join(given, "cell")
+    binned = _binned(long, steps, exact_tails=by is None)
     totals = tallies(bool(table.weight)) | {"low": "min(v)", "high": "max(v)"}
-    found = aggregate(binned, ["k", "g", "bin"], **totals).toArrow()
+    found = aggregate(binned, ["bin", "k", "g", "tail"], **totals).toArrow()
     return {
-        columns[at]: {code: _counts(bins) for code, bins in runs(column, "g", then="bin")}
+        columns[at]: {code: _counts(bins) for code, bins in runs(column, "g", then="low")}
         for at, column in runs(found, "k")
     }
 
@@ -57,18 +60,22 @@ def _edges(seen: Counts | None, size: int) -> NDArray[np.float64]:
     """`size` ascending edges. The two infinities are edges, so no gap mixes them with numbers."""
     values = np.empty(0) if seen is None else seen.values.astype(float)
     if seen is not None and len(values) > size - 2:
-        ranks = np.linspace(1, seen.n, size - 2)
+        tail = np.arange(size // 16)
+        middle = np.linspace(len(tail) + 1, seen.n - len(tail), size - 2 - 2 * len(tail))
+        ranks = np.concatenate([1 + tail, middle, seen.n - tail[::-1]])
         values = values[np.searchsorted(np.cumsum(seen.counts), ranks)]
     return np.concatenate([[-np.inf], values, np.full(size - 1 - len(values), np.inf)])
 
 
-def _binned(long: DataFrame, steps: int) -> DataFrame:
+def _binned(long: DataFrame, steps: int, exact_tails: bool) -> DataFrame:
     """A binary search, spelt out a step at a time, for the first edge that is not below `v`."""
     kept = long.columns
     long = long.selectExpr(*kept, "0 AS at")
     for step in (2**power for power in reversed(range(steps))):
         long = long.selectExpr(*kept, f"if(edges[at + {step - 1}] < v, at + {step}, at) AS at")
-    return long.selectExpr(*kept, "2 * at + int(edges[at] = v) AS bin")
+    outside = "at <= 1 OR edges[at] = double('inf')" if exact_tails else "false"
+    bins = ["xxhash64(cell, 2 * at + int(edges[at] = v)) AS bin", f"if({outside}, v, 0D) AS tail"]
+    return long.selectExpr(*kept, *bins)
 
 
 def _counts(bins: pa.Table) -> Counts:

@@ -1,6 +1,6 @@
 """Opening a path, a catalog table or a DataFrame on Spark, under the suite's names and kinds."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -36,7 +36,7 @@ class _OnSpark(Stored):
     typed: bool = True
     markers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     unreadable: Mapping[str, Unreadable] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
     rows: int | None = None
 
     def __post_init__(self) -> None:
@@ -46,7 +46,9 @@ class _OnSpark(Stored):
 
     def table(self, name: str, reading: Reading) -> Table:
         with failures(f"table '{name}'"):
-            return SparkTable(name, self.frame, reading, self, self.rows)
+            table = SparkTable(name, self.frame, reading, self, self.rows)
+        table.notes = self.notes = list(self.notes)
+        return table
 
     def sha256(self) -> str | None:
         return self.digest()

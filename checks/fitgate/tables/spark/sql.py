@@ -94,8 +94,6 @@ def all_known(values: Sequence[str]) -> str:
 def passes(value: str, test: RowTest) -> str:
     def among(listed: Sequence[float | str | None]) -> str:
         known = [literal(each) for each in listed if each is not None]
-        # The float32 twin of each value matches a column stored in single precision.
-        known += [f"double(float({literal(n)}))" for n in listed if isinstance(n, int | float)]
         hit = f"{value} IN ({', '.join(known)})" if known else "false"
         return f"if(isnull({value}), {None in listed}, {hit})"
 

@@ -34,5 +34,5 @@ def stack(parts: Sequence["SparkTable"], name: str) -> "SparkTable":
     data = reduce(lambda above, below: above.union(below), frames).toDF(*kinds)
     rows = sum(part.rows for part in parts)
     stacked = type(first)(name, data, replace(first.reading, kinds=kinds), first, rows)
-    stacked.unreadable = unreadable
+    stacked.unreadable, stacked.notes = unreadable, first.notes
     return stacked

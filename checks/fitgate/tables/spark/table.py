@@ -101,7 +101,9 @@ class SparkTable(SparkColumns):
 
     def where(self, tests: Sequence[RowTest]) -> Self:
         def choose() -> Self:
-            passed = " AND ".join(sql.passes(self.value(test.column), test) for test in tests)
+            single = self.reading.single_precision
+            here = [t.in_single_precision() if t.column in single else t for t in tests]
+            passed = " AND ".join(sql.passes(self.value(test.column), test) for test in here)
             return self.derive(self.data.where(passed))
 
         return self.once(("where", tuple(tests)), choose) if tests else self

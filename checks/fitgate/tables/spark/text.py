@@ -87,7 +87,7 @@ def read(
             if markers := {f.name: f.rows for f in forms[name] if f.name in MISSING}:
                 found.markers[name] = markers
     if not typed:
-        _refuse_doubts(forms, found, options)
+        _refuse_doubts(forms, found, options, expected)
     return found
 
 
@@ -161,9 +161,12 @@ def _parsed(word: str, stored: pa.DataType) -> str:
     return f"try_cast({word} as {_CASTS[stored][0]})" if stored in _CASTS else "null"
 
 
-def _refuse_doubts(forms: Mapping[str, list[_Form]], found: Read, options: ReadOptions) -> None:
+def _refuse_doubts(
+    forms: Mapping[str, list[_Form]], found: Read, options: ReadOptions, expected: Expected
+) -> None:
     """What the local reader settles by looking at the whole file."""
-    from_r = options.nulls is None and any("NA" in each for each in found.markers.values())
+    among_numbers = expected.na_is_null or any("NA" in each for each in found.markers.values())
+    from_r = options.nulls is None and among_numbers
     for name, each in forms.items():
         rows = {form.name: form.rows for form in each}
         if "garbled" in rows:
