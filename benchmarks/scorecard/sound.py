@@ -70,13 +70,14 @@ def variants_for(table: Table, split: str) -> list[str]:
 
 
 def meets_iaao(study: Study) -> bool:
-    """Whether test's estimates meet the IAAO standard overall, worked out without fitgate.
+    """Whether every estimate is positive and test's meet the IAAO standard, without fitgate.
 
     A valuation that does not is rightly failed by `avm`, so it is judged under `regression`.
     """
-    price, estimate = study.test[study.table.target].to_numpy(float), _estimates(study)
-    if estimate.min() <= 0:
+    valued = [rows for name, rows in study.tables.items() if name != "train"]
+    if any(_estimates(study, rows).min() <= 0 for rows in valued):
         return False
+    price, estimate = study.test[study.table.target].to_numpy(float), _estimates(study, study.test)
     low, high = np.quantile(estimate / price, [0.05, 0.95])
     kept = (low <= estimate / price) & (estimate / price <= high)
     price, estimate = price[kept], estimate[kept]
@@ -88,9 +89,9 @@ def meets_iaao(study: Study) -> bool:
     return bool(0.9 <= median <= 1.1 and cod <= 15 and (0.98 <= prd <= 1.03 or abs(prb) <= 0.05))
 
 
-def _estimates(study: Study) -> np.ndarray:
+def _estimates(study: Study, rows: pd.DataFrame) -> np.ndarray:
     if study.model is None:
-        return study.test[study.settings["prediction"]].to_numpy()
+        return rows[study.settings["prediction"]].to_numpy()
     if isinstance(study.model, dict):
-        return np.exp(study.model["path"].predict(study.inputs(study.test)))
-    return study.model.predict(study.inputs(study.test))
+        return np.exp(study.model["path"].predict(study.inputs(rows)))
+    return study.model.predict(study.inputs(rows))

@@ -16,7 +16,7 @@ _INTEGER_ENDS = {2.0**bits - 1 for bits in (15, 16, 31, 32, 63)} | {
 }
 
 
-def quantiles(values: Floats, counts: Sizes, shares: list[float]) -> Floats:
+def quantiles(values: Floats, counts: Sizes | Floats, shares: list[float]) -> Floats:
     """The lowest values at or below which these shares of the rows lie."""
     cumulative = np.cumsum(counts)
     return values[np.searchsorted(cumulative, np.array(shares) * cumulative[-1])]

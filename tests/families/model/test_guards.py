@@ -286,3 +286,23 @@ def test_sound_models_are_not_blocked(model, tail):
     data = fitgate.Data(train=train, test=test, model=model, target="price", segments="town")
     report = fitgate.run(data, extends="regression", only="model.*")
     assert report.verdict == "pass", [each.message for each in report.results]
+
+
+@pytest.mark.parametrize(
+    ("on_train", "on_test", "options", "status"),
+    [
+        (1.0, 1.0, None, "fail"),
+        (0.99, 0.99, None, "fail"),
+        (1.0, 0.72, None, "warn"),
+        (1.0, 1.0, {"max": 0.3}, "warn"),
+    ],
+)
+def test_a_memoriser_that_ranks_fairly_fails_on_its_probabilities(
+    on_train, on_test, options, status
+):
+    # Right in 72% of test, a sure guess has a Brier score of 0.28, against 0.25 for even odds.
+    y = np.arange(4000) % 2
+    said = np.where(np.arange(4000) % 100 < 72, y, 1 - y)
+    train = pd.DataFrame({"y": y, "p": np.where(y, on_train, 1 - on_train)})
+    test = pd.DataFrame({"y": y, "p": np.where(said, on_test, 1 - on_test)})
+    assert judge("model.overfit", options, train=train, test=test, **CHANCES).status == status

@@ -225,3 +225,25 @@ def test_the_avm_preset_runs_it_on_test_alone():
         f"ratio.{name}" for name in ("study", "curve", "chasing")
     }
     assert report.verdict == "pass"
+
+
+def with_hamlet(sales, factor, options=None):
+    hamlet = county(sales, seed=1).assign(town="hamlet")
+    frame = pd.concat([county(), hamlet.assign(estimate=hamlet.estimate * factor)])
+    result = study(frame, options, segments=["town"])
+    return [each for each in result.findings if each.segment == {"town": "hamlet"}]
+
+
+@pytest.mark.parametrize("factor", [0.6, 1.5])
+def test_a_small_segment_that_is_plainly_misvalued_fails(factor):
+    skipped, failed = with_hamlet(18, factor)
+    assert (skipped.status, failed.status, failed.statistic) == ("skip", "fail", "median_ratio")
+    assert failed.value == pytest.approx(factor, rel=0.1)
+    assert "only 18 sales" in failed.message
+
+
+@pytest.mark.parametrize(
+    ("sales", "factor", "options"), [(18, 1.15, None), (9, 2, None), (18, 2, {"min_rows": 30})]
+)
+def test_any_other_small_segment_is_only_skipped(sales, factor, options):
+    assert [each.status for each in with_hamlet(sales, factor, options)] == ["skip"]

@@ -32,7 +32,7 @@ def test_the_margin(known, stray, status):
 
 
 def test_the_share_is_of_values_and_its_limit_is_inclusive():
-    assert outside([0, 10], [99], 50).status == "pass"
+    assert outside([0, 10], [40], 50).status == "pass"
     found = outside([0, 10], [99, 99, -999], 51)
     assert (found.status, found.value) == ("fail", pytest.approx(0.051))
     assert found.evidence == {"allowed": [0, 11], "rows": 51, "commonest": 99}
@@ -57,3 +57,48 @@ def test_dates_have_a_range():
     found = finding(judge("schema.range", train=built, test=test))
     assert found.status == "fail"
     assert "1900-01-01" in found.message
+
+
+@pytest.mark.parametrize(
+    ("stray", "options", "status"),
+    [
+        (2.05, None, "pass"),
+        (2.5, None, "warn"),
+        (3.1, None, "fail"),
+        (-999, None, "fail"),
+        (2.5, {"margin": 0.1}, "fail"),
+        (2.5, {"max": 0.05}, "fail"),
+    ],
+)
+def test_later_rows_may_outgrow_the_range_by_one_width(stray, options, status):
+    train = pd.DataFrame({"x": np.linspace(1, 2, 500)})
+    test = train.assign(x=train.x.mask(train.index < 100, stray))
+    assert judge("schema.range", options, train=train, test=test, split="time").status == status
+
+
+def against_population(train, population, **options):
+    tables = {"train": pd.DataFrame({"x": train}), "population": pd.DataFrame({"x": population})}
+    return judge("schema.range", {"current": "population", **options}, **tables)
+
+
+def amounts(seed, rows=1000):
+    """Their range is so wide that no unit leaves it."""
+    return np.r_[0, 1e9, np.zeros(rows // 3), np.random.default_rng(seed).lognormal(5, 1, rows)]
+
+
+def test_a_code_in_a_few_rows_of_the_population_warns():
+    found = finding(against_population(amounts(0), np.r_[amounts(1), -999, -999]), status="warn")
+    assert "-999 in 2 of 1,337 values, and never in train" in found.message
+    assert against_population(np.r_[amounts(0), -999], np.r_[amounts(1), -999]).status == "pass"
+    assert against_population(amounts(0), np.r_[amounts(1), -12.5]).status == "pass"
+
+
+@pytest.mark.parametrize("factor", [0.001, 0.0929, 10.76, 1000])
+def test_a_new_unit_inside_the_range_fails(factor):
+    found = finding(against_population(amounts(0), amounts(1) * factor), status="fail")
+    assert (found.statistic, found.value) == ("rescaled", pytest.approx(factor, rel=0.15))
+
+
+def test_a_mean_moved_by_one_value_or_by_zeros_is_no_new_unit():
+    assert against_population(amounts(0), amounts(1)[2:]).status == "pass"
+    assert against_population(amounts(0), np.r_[amounts(1), np.zeros(9000)]).status == "pass"

@@ -2,6 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from fitgate.check import MODEL_PRESETS, Compares, Limited, Output, Sized, Tested, in_presets
 from fitgate.errors import InputError, NotGiven, Undefined
 from fitgate.families.model import scales
@@ -37,6 +39,10 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
     A sound random forest passes those limits whenever the signal is weak. So unless you set `max`,
     a model only warns if it clearly beats a naive guess on test and has not memorised, which is to
     say that its train error is at least a quarter of its test error.
+
+    A classifier can memorise and still rank fairly. So unless you set a limit, one that has
+    memorised fails from a gap of 0.1 if its Brier score on test is clearly worse than that of
+    guessing the class shares, or worse at all when it recalls train without any error.
     """
 
     key = "model.overfit"
@@ -57,12 +63,15 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
         sides, metric = self._on_scale(train, test), headline(test)
         gap = difference(metric, sides.test, sides.train, paired=False, as_loss=True)
         limits = self._limits(_FOR_CLASSES if test.classes else _FOR_NUMBERS)
+        rote = not self.gave("max", "warn") and _learned_by_rote(train, test)
+        limits = Limits(max=limits.warn_max) if rote else limits
         value, limit = gap.value / sides.unit, limits.warn_max if limits.max is None else limits.max
         on_train, on_test = metric.value(sides.train), metric.value(sides.test)
         name = metric.name if sides.scale == "raw" else f"{metric.name} of logs"
         detail = (
             f"{name} {number(on_train)} on {reference.name}, {number(on_test)} on {current.name}"
         )
+        detail += "; it has memorised, and its probabilities are worse than a guess" * rote
         spared = above(value, limits.max) and not self.gave("max") and _has_learned(sides, test)
         yield Measurement(
             "overfit_gap",
@@ -116,6 +125,19 @@ def _has_learned(sides: _Sides, test: Scored) -> bool:
     share = metric.value(sides.train) / metric.value(sides.test)
     root = share if test.classes is None else share**0.5
     return root >= _MEMORISED and clearly_beats_naive(sides.test)
+
+
+def _learned_by_rote(train: Scored, test: Scored) -> bool:
+    if train.probabilities is None or test.probabilities is None:
+        return False
+    brier = METRICS["brier"]
+    recall = brier.value(train)
+    if recall >= _MEMORISED**2 * brier.value(test):
+        return False
+    shares = np.bincount(test.actual, test.shares, test.probabilities.shape[1])
+    guess = replace(test, probabilities=np.tile(shares, (test.n, 1)))
+    worse_by = difference(brier, test, guess)
+    return (worse_by.low if recall else worse_by.value) > 0
 
 
 def _error_metric(rows: Scored) -> Metric:

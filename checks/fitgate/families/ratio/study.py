@@ -6,6 +6,7 @@ from pydantic import Field
 from fitgate.check import OnTables, Output, Segmented, Tested, in_presets
 from fitgate.families.ratio import standard as iaao
 from fitgate.families.ratio.sales import Segment, sales_of, too_few
+from fitgate.families.ratio.small_segments import misvalued
 from fitgate.families.ratio.summary import Group, groups_of, summary
 from fitgate.inputs import Inputs
 from fitgate.measurement import Measurement, Note, Rule
@@ -31,6 +32,9 @@ class RatioStudy(OnTables, Segmented, Tested):
     a range beyond chance, and warns when only its estimate is; a range that you write together
     with `by` is judged on the estimate, as the whole table is. `min_rows` counts sales before the
     trim. Every finding shows the untrimmed figure and the number of sales trimmed.
+
+    A smaller segment gets no study. But unless you write `min_rows`, one with 10 sales or more
+    still fails if its median ratio is out of range beyond chance.
     """
 
     key = "ratio.study"
@@ -89,6 +93,9 @@ class RatioStudy(OnTables, Segmented, Tested):
             else:
                 rule, by_chance = _RULES[self.interval], self._by_chance(group.segment)
                 yield from iaao.measurements(found, standard, rule, by_chance, **about)
+        if not self.gave("min_rows"):
+            small = [group for group, found in zip(groups, studies, strict=True) if found is None]
+            yield from misvalued(small, standard.limits("median_ratio"), self.alpha, table.name)
         yield summary(table.name, groups, studies, standard)
         yield Note(self._method(sales.whole.is_weighted))
 

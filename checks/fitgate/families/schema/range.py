@@ -1,5 +1,6 @@
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -16,12 +17,15 @@ from fitgate.check import (
 from fitgate.contrasts import Contrast
 from fitgate.distributions import spelt
 from fitgate.errors import NotGiven, Unjudgeable
-from fitgate.inputs import Inputs
+from fitgate.families.schema.recoding import new_codes, rescaled
+from fitgate.inputs import Inputs, matching
 from fitgate.kinds import Kind
-from fitgate.measurement import Measurement
+from fitgate.measurement import Measurement, above
 from fitgate.options import Number
 from fitgate.stats.distances import higher_share_p
 from fitgate.tables import Moments, Table
+
+_MARGIN_OVER_TIME = 1.0
 
 
 class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
@@ -32,6 +36,11 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
     metres, so a feature that was never negative may not become so, and for one that was always
     positive the lower margin is taken on the log scale. Features derived from time are left out in
     the population and under `split: time`.
+
+    Prices and the like outgrow their range, so under `split: time` that only warns, and it takes a
+    whole width to fail, unless you write `margin` or `max`. A code such as -999 outside the range
+    warns in any share. A new unit can stay inside the range, so in the population a feature also
+    fails when its quartiles all moved by one factor of over 3, beyond chance.
     """
 
     key = "schema.range"
@@ -56,7 +65,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
                 raise Unjudgeable(reason)
             if (kind := contrast.kind(column)) not in ("number", "date"):
                 raise Unjudgeable("it is not a number or a date, so it has no range")
-            yield self._outside(contrast, column, kind)
+            yield from self._findings(contrast, column, kind)
 
         chosen = self.chosen(inputs, reference, current)
         columns = [each for each in chosen if each in named or not contrast.holds_labels(each)]
@@ -64,12 +73,25 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
             raise NotGiven("has no number or date among the features")
         yield from self.each_column("out_of_range", columns, outside, table=current.name)
 
-    def _outside(self, contrast: Contrast, column: str, kind: Kind) -> Measurement:
+    def _findings(self, contrast: Contrast, column: str, kind: Kind) -> Iterator[Measurement]:
+        found = self._outside(contrast, column, kind, self.margin)
+        written = self.gave("margin", "max") or matching([column], self.per_column)
+        if _is_over(found) and contrast.inputs.split == "time" and not written:
+            far = self._outside(contrast, column, kind, _MARGIN_OVER_TIME)
+            found = far if _is_over(far) else replace(found, severity="warn")
+        yield found
+        if kind == "number" and not written and not _is_over(found) and found.evidence["rows"]:
+            yield from new_codes(contrast, column, *found.evidence["allowed"])
+        is_failing = _is_over(found) and not found.severity
+        if kind == "number" and not written and not is_failing and contrast.has_population:
+            yield from rescaled(contrast, column, self.min_rows)
+
+    def _outside(self, contrast: Contrast, column: str, kind: Kind, margin: float) -> Measurement:
         reference, current = contrast.reference, contrast.current
         before, now = reference.moments(column), current.moments(column)
         if not (before.effective_n and (now.effective_n or now.infinite)):
             raise Unjudgeable("it has no values to compare on one side")
-        low, high = self._bounds(before, kind)
+        low, high = _bounds(before, kind, margin)
         share, rows, commonest = _beyond(current, column, low, high)
         usual = _beyond(reference, column, low, high)[0]  # only infinite values can be
         values = now.rows - now.nulls
@@ -100,12 +122,17 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
             evidence={"allowed": [low, high], "rows": rows, "commonest": commonest},
         )
 
-    def _bounds(self, known: Moments, kind: Kind) -> tuple[float, float]:
-        least, most = known.minimum, known.maximum
-        margin = self.margin * (most - least)
-        if kind == "number" and least >= 0:
-            return least * (least / most) ** self.margin if least else 0.0, most + margin
-        return least - margin, most + margin
+
+def _is_over(found: Measurement) -> bool:
+    return above(found.value or 0, found.limits.max)
+
+
+def _bounds(known: Moments, kind: Kind, margin: float) -> tuple[float, float]:
+    least, most = known.minimum, known.maximum
+    reach = margin * (most - least)
+    if kind == "number" and least >= 0:
+        return least * (least / most) ** margin if least else 0.0, most + reach
+    return least - reach, most + reach
 
 
 def _beyond(table: Table, column: str, low: float, high: float) -> tuple[float, int, float]:
