@@ -37,7 +37,8 @@ def validate_schema(schema: Any, table: Table, frame: Any) -> Iterator[Measureme
         for at, each in enumerate(frame.schema)
     }
     ruled = list(_ruled_columns(schema, table))
-    found, rules = list(_of_whole_table(schema, table, [name for name, _ in ruled])), []
+    found = list(_of_whole_table(schema, table, [name for name, _ in ruled]))
+    rules: list[Rule] = []
     for name, column in ruled:
         if name in columns:
             lenient = bool(column.coerce or schema.coerce or not table.typed)

@@ -99,8 +99,8 @@ class SparkTable(SparkColumns):
             lambda: matching.changes(self, self._here(other, [key, *tolerances]), key, tolerances),
         )
 
-    def where(self, tests: Sequence[RowTest]) -> Self:
-        def choose() -> Self:
+    def where(self, tests: Sequence[RowTest]) -> Table:
+        def choose() -> "SparkTable":
             single = self.reading.single_precision
             here = [t.in_single_precision() if t.column in single else t for t in tests]
             passed = " AND ".join(sql.passes(self.value(test.column), test) for test in here)
