@@ -181,7 +181,7 @@ def _standing(ruling: _Ruling, alpha: float) -> str:
     hard = _crossed(measured, limits.min, limits.max)
     crossed = hard or _crossed(measured, limits.warn_min, limits.warn_max)
     if not crossed:
-        if limits and measured.rule == "interval_outside":
+        if above(measured.value, limits.max) or below(measured.value, limits.min):
             return f"{value} is not clearly outside its limits"
         return f"{value} is within limits" if limits else value
     side, limit = crossed

@@ -8,6 +8,7 @@ from fitgate.errors import FitgateError, SuiteError, suggest
 from fitgate.files import Expected
 from fitgate.inputs import Inputs, matching
 from fitgate.kinds import Kind
+from fitgate.models.introspection import has_untidy_levels
 from fitgate.models.model import Model
 from fitgate.records import Input
 from fitgate.roles import Roles
@@ -42,7 +43,9 @@ def open_inputs(
             problems.append(f"{name}: {error}")
     try:
         expected = _expected(setup.columns, models.values(), named)
-        tables = opener(setup.data, expected, _reading(setup, models.get("model")), engine)
+        tables = opener(
+            _specs(setup, models.values()), expected, _reading(setup, models.get("model")), engine
+        )
     except SuiteError as error:
         raise SuiteError([*error.problems, *problems]) from None
     available = {column for each in tables.values() for column in each.table.schema}
@@ -57,6 +60,15 @@ def open_inputs(
         raise SuiteError(problems)
     inputs = Inputs(setup, {name: each.table for name, each in tables.items()}, models)
     return OpenedInputs(inputs, tables)
+
+
+def _specs(setup: Setup, models: Iterable[Model]) -> Mapping[str, TableSpec]:
+    if not any(has_untidy_levels(model.estimator) for model in models):
+        return setup.data
+    return {
+        name: spec if "trim" in spec.model_fields_set else spec.model_copy(update={"trim": False})
+        for name, spec in setup.data.items()
+    }
 
 
 def _label_columns(roles: Roles) -> dict[str, Kind]:

@@ -246,3 +246,28 @@ def test_levels_that_the_csv_reader_tidies_still_match_the_model():
     model = make_pipeline(encode, linear_model.Ridge()).fit(frame, Y)
     frame.to_csv("t.csv", index=False)
     assert predictions(model, "t.csv").values == pytest.approx(model.predict(frame))
+
+
+@pytest.mark.parametrize(
+    "before", [SimpleImputer(strategy="most_frequent"), FunctionTransformer(np.asarray)]
+)
+def test_levels_with_spaces_reach_an_encoder_behind_another_step(before):
+    frame = HOMES.assign(town=HOMES["town"] + " ")
+    levels = make_pipeline(before, OneHotEncoder(handle_unknown="ignore"))
+    model = make_pipeline(make_column_transformer((levels, ["town"])), linear_model.Ridge()).fit(
+        frame, Y
+    )
+    frame.to_csv("t.csv", index=False)
+    assert predictions(model, "t.csv").values == pytest.approx(model.predict(frame))
+
+
+def test_codes_that_look_like_numbers_reach_an_encoder_behind_an_imputer():
+    frame = HOMES.assign(town=HOMES["town"].map({"north": "202", "south": "203", "east": "211"}))
+    levels = make_pipeline(
+        SimpleImputer(strategy="constant"), OneHotEncoder(handle_unknown="ignore")
+    )
+    model = make_pipeline(make_column_transformer((levels, ["town"])), linear_model.Ridge()).fit(
+        frame, Y
+    )
+    frame.to_csv("t.csv", index=False)
+    assert predictions(model, "t.csv").values == pytest.approx(model.predict(frame))

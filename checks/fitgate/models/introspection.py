@@ -96,13 +96,29 @@ def _selected(names: list[str], selection: Any) -> list[str]:
 
 
 def encoder_levels(estimator: Any) -> dict[str, Sequence[Any]]:
-    """The levels that its encoders learned, for columns that reach them by name."""
-    return {
-        str(name): levels
-        for part in parts(estimator)
-        if hasattr(part, "categories_") and hasattr(part, "feature_names_in_")
-        for name, levels in zip(part.feature_names_in_, part.categories_, strict=True)
-    }
+    """The levels that its encoders learned, for columns that reach them as they were."""
+    found: dict[str, Sequence[Any]] = {}
+    for part in parts(estimator):
+        names = None
+        for _, step in getattr(part, "__dict__", {}).get("steps", [("", part)]):
+            names = getattr(step, "feature_names_in_", names)
+            if names is not None and hasattr(step, "categories_"):
+                found |= zip(map(str, names), step.categories_, strict=True)
+            # An imputer passes its columns' values on, though without their names.
+            passes_on = names is not None and type(step).__name__ == "SimpleImputer"
+            names = step.get_feature_names_out(names) if passes_on else None
+    return found
+
+
+def has_untidy_levels(estimator: Any) -> bool:
+    """Whether it learned a level with spaces round it, which reading a file would trim."""
+    booster = booster_of(final_estimator(estimator))
+    learned = [levels for part in parts(estimator) for levels in getattr(part, "categories_", ())]
+    return any(
+        isinstance(level, str) and level != level.strip()
+        for levels in [*learned, *(getattr(booster, "pandas_categorical", None) or ())]
+        for level in levels
+    )
 
 
 def booster_levels(booster: Any) -> dict[str, Sequence[Any] | None]:

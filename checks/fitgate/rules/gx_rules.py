@@ -1,6 +1,7 @@
 """Running a Great Expectations suite on a table, in a context that lives only in memory."""
 
 from collections.abc import Iterator
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from fitgate.rules.gx_suites import COLUMN_ARGUMENTS, import_gx, named_columns
 from fitgate.rules.outcomes import examples_of
 from fitgate.tables import Table
 
+_MOST_LISTED = 200
 _NOT_SHOWN = (*COLUMN_ARGUMENTS, "batch_id", "result_format", "catch_exceptions", "mostly")
 
 
@@ -32,7 +34,7 @@ def validate(suite: Any, table: Table, data_docs: Path | None) -> Iterator[Measu
     outcome = context.validation_definitions.add(definition).run(
         batch_parameters={"dataframe": frame},
         expectation_parameters=suite.suite_parameters,
-        result_format="SUMMARY",
+        result_format={"result_format": "SUMMARY", "partial_unexpected_count": _MOST_LISTED},
     )
     if data_docs:
         context.build_data_docs()
@@ -98,7 +100,7 @@ def _finding(result: Any, table: Table) -> Measurement:
     if facts.get("unexpected_count") is None:
         observed = facts.get("observed_value")
         detail = f"{'meets' if result.success else 'breaks'} {rule}; observed {observed!s:.200}"
-        value = observed if isinstance(observed, int | float) else None
+        value = float(observed) if isinstance(observed, Real) else None
         return Measurement(config.type, value, detail=detail, **about)
     count = facts["unexpected_count"]
     rows = facts["element_count"] - (facts.get("missing_count") or 0)
@@ -106,9 +108,9 @@ def _finding(result: Any, table: Table) -> Measurement:
         cause = f"{rule} had no values to judge: all are null or left out by its condition"
         return Measurement.errored(config.type, cause, table=table.name, column=about["column"])
     allowed = round(1 - config.kwargs.get("mostly", 1), 12)
-    examples = examples_of(
-        each for each in facts.get("partial_unexpected_list", ()) if each == each
-    )
+    listed = facts.get("partial_unexpected_list") or ()
+    # The library lists the first ones it meets, so a partial list would depend on row order.
+    examples = examples_of(each for each in listed if each == each) if len(listed) == count else []
     detail = f"{count:,} of {rows:,} rows break {rule}"
     detail += f", with {allowed:.1%} allowed" if allowed else ""
     detail += f", such as {', '.join(examples)}" if examples else ""
