@@ -21,7 +21,7 @@ _ROWS = "table.fitgate_rows"
 class _Rows(TableMetricProvider):
     metric_name = _ROWS
 
-    @metric_value(engine=PandasExecutionEngine)
+    @metric_value(engine=PandasExecutionEngine)  # type: ignore[untyped-decorator]
     def _pandas(cls, execution_engine: Any, metric_domain_kwargs: Any, **_: Any) -> Any:
         return execution_engine.get_domain_records(metric_domain_kwargs)
 

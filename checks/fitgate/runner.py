@@ -93,6 +93,7 @@ def run_suite(
     started, clock = _now(), time.perf_counter()
     announce = progress or (lambda *_: None)
     results: list[Result] = []
+    problems: list[str]
     announce("reading the inputs", 0, len(suite.entries))
     try:
         opened = opened or open_inputs(suite.setup, engine, suite.column_names)

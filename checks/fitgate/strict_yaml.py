@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from fitgate.errors import SuiteError
@@ -67,9 +68,7 @@ class _Reader:
             raise _too_deep(self._place(node))
         if self._values > MAX_VALUES:
             raise SuiteError(
-                [
-                    f"{self._path} has over {MAX_VALUES:,} values once aliases are expanded."
-                ]
+                [f"{self._path} has over {MAX_VALUES:,} values once aliases are expanded."]
             )
         kind = str(node.tag).removeprefix(_CORE)
         if kind not in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value"):

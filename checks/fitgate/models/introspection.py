@@ -91,7 +91,7 @@ def _selected(names: list[str], selection: Any) -> list[str]:
     if isinstance(selection, slice):
         by_name = isinstance(selection.start, str) or isinstance(selection.stop, str)
         return list(index.loc[selection] if by_name else index.iloc[selection])
-    chosen = [selection] if isinstance(selection, str | int) else list(selection)
+    chosen: list[Any] = [selection] if isinstance(selection, str | int) else list(selection)
     return chosen if all(isinstance(each, str) for each in chosen) else list(index.iloc[chosen])
 
 

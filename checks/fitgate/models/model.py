@@ -23,7 +23,7 @@ from fitgate.tables import Table
 if TYPE_CHECKING:
     import pandas as pd
 
-_INVERSES = {"exp": np.exp, "expm1": np.expm1, "exp10": lambda values: 10.0**values}
+_INVERSES: dict[str, Any] = {"exp": np.exp, "expm1": np.expm1, "exp10": lambda values: 10.0**values}
 
 
 class Model:

@@ -31,7 +31,7 @@ def troubles(result: Result) -> list[Finding]:
 
 def trouble_count(result: Result) -> int:
     """How many did not pass, even past the cap on stored findings."""
-    return sum(result.counts.get(each, 0) for each in ("fail", "error", "warn"))  # type: ignore[call-overload]
+    return sum(result.counts.get(each, 0) for each in ("fail", "error", "warn"))
 
 
 def remedies(result: Result) -> list[str]:

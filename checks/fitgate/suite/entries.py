@@ -107,5 +107,5 @@ def _read_item(item: Any, place: str) -> tuple[Draft, bool]:
         return Draft(key, find_check(key.partition("[")[0]), {}), True
     if not isinstance(options, Mapping | bool | None):
         raise FitgateError(f"{key} takes a mapping of options, or `false` to remove it.")
-    given = options if isinstance(options, Mapping) else {}
-    return Draft(key, find_check(key), given, place=place), options is False
+    written = options if isinstance(options, Mapping) else {}
+    return Draft(key, find_check(key), written, place=place), options is False

@@ -13,9 +13,8 @@ _BY_FULL_NAME = r"^[\w.]+\[.*\]$"
 
 def suite_schema() -> dict[str, Any]:
     checks = all_checks()
-    references, schema = models_json_schema(
-        [(each, "validation") for each in (SuiteFile, *checks.values())]
-    )
+    models: list[Any] = [SuiteFile, *checks.values()]
+    references, schema = models_json_schema([(each, "validation") for each in models])
     suite = schema["$defs"].pop(SuiteFile.__name__)
     suite.pop("required", None)  # a parent suite may give the data
     switch = {"type": ["boolean", "null"]}

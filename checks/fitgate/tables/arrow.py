@@ -199,7 +199,7 @@ class ArrowTable(Table):
         return local
 
     def where(self, tests: Sequence[RowTest]) -> Self:
-        def choose() -> Self:
+        def choose() -> Any:
             single = self.reading.single_precision
             tests_here = [t.in_single_precision() if t.column in single else t for t in tests]
             passed = [matching.passes(self.values(test.column), test) for test in tests_here]
@@ -231,7 +231,7 @@ class ArrowTable(Table):
         return stacked
 
     def sample(self, rows: int) -> Self:
-        def draw() -> Self:
+        def draw() -> Any:
             positions = self._memo.get("shuffle", lambda: matching.shuffle(self))[:rows]
             # Samples are the first rows of one order, so small ones share a single reading.
             held = self._held(max(rows, SMALLEST_READING))

@@ -18,14 +18,14 @@ from fitgate.records import Unit
 INK, BLUE, GREY, BAND = "#1c2430", "#1f5fa8", "#8a93a0", "#e8eef5"
 
 # Shape carries the status, so that it survives print and colour blindness.
-STATUS_MARKS = {
+STATUS_MARKS: dict[str, dict[str, Any]] = {
     "pass": {"marker": "o", "color": BLUE, "markersize": 5},
     "warn": {"marker": "^", "color": "#b26a00", "markersize": 7},
     "fail": {"marker": "X", "color": "#b3261e", "markersize": 8},
     "error": {"marker": "s", "color": "#7b2d8e", "markersize": 6},
     "skip": {"marker": ".", "color": GREY, "markersize": 6},
 }
-SERIES = [
+SERIES: list[dict[str, Any]] = [
     {"color": color, "marker": marker, "linestyle": line}
     for color, marker, line in zip(
         [BLUE, "#b26a00", "#1b7a55", "#7b2d8e", "#b3261e", INK],

@@ -123,7 +123,9 @@ def _dot_plot(title: str, found: list[Finding], names: list[str]) -> Picture:
                 before, row, "o", color=GREY, markerfacecolor="white", label="before weighting"
             )
         label = f"{finding.status}, weighted" if weighted else finding.status
-        axes.plot(finding.value, row, linestyle="", label=label, **STATUS_MARKS[finding.status])
+        axes.plot(
+            finding.value or 0, row, linestyle="", label=label, **STATUS_MARKS[finding.status]
+        )
     _shade_limits(axes, found[-1], "x")
     axes.set_yticks(range(len(found)), [short(name) for name in names])
     axes.set_ylim(len(found) - 0.5, -0.5)

@@ -96,7 +96,7 @@ def _sections(report: Report) -> Iterator[Section]:
     """The worst first, so that those have pictures even if the room for pictures runs out."""
     time, room = report.settings.get("columns", {}).get("time"), _PICTURE_BYTES
     for at, result in enumerate(summary.worst_first(report)):
-        pictures = []
+        pictures: list[Picture] = []
         if room > 0:
             with canvas.drawing():
                 pictures += finding_charts.pictures(result, time)
