@@ -40,8 +40,8 @@ def session() -> SparkSession:
             os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
         try:
             with warnings.catch_warnings():
-                # Rows travel as Arrow, so PySpark's support for pandas does not matter.
-                warnings.filterwarnings("ignore", ".*support pandas")
+                # Rows travel as Arrow, not pandas, and local Connect applies its settings twice.
+                warnings.filterwarnings("ignore", ".*support pandas|Failed to set spark")
                 return SparkSession.builder.config(map=settings).getOrCreate()
         except (PySparkException, Py4JError, ImportError, OSError) as error:
             raise InputError(
