@@ -174,16 +174,22 @@ def run_check(entry: Entry, inputs: Inputs, strict: bool = False) -> Result:
 
 
 def _headline(findings: list[Finding], counts: dict[Status, int], status: Status) -> str:
-    if status == "pass" and counts["pass"] > 1:
-        skipped = f", {counts['skip']:,} skipped" if "skip" in counts else ""
-        passed = [each for each in findings if each.status == "pass"]
-        whole = [each for each in passed if not each.segment]
-        if not any(each.judged for each in passed):
-            return f"{(whole or passed)[0].message}; no limit is set"
-        tally = f"{plural(counts['pass'], 'finding')} passed{skipped}"
-        return f"{whole[0].message}; {tally}" if len(whole) == 1 else tally
+    if status == "pass":
+        return _passing_headline([each for each in findings if each.status == "pass"], counts)
     first = min((each for each in findings if each.status == status), key=Finding.urgency)
     return first.message + (f" (and {counts[status] - 1:,} more)" if counts[status] > 1 else "")
+
+
+def _passing_headline(passed: list[Finding], counts: dict[Status, int]) -> str:
+    """The figure itself where there is just one for the whole table, and a count of the rest."""
+    judged = [each for each in passed if each.judged]
+    whole = [each for each in judged or passed if not each.segment]
+    if not judged:
+        return f"{(whole or passed)[0].message}; no limit is set"
+    parts = [whole[0].message] if len(whole) == 1 else []
+    if len(judged) > len(parts):
+        parts.append(f"{plural(counts['pass'] - len(passed) + len(judged), 'finding')} passed")
+    return "; ".join(parts + ([f"{counts['skip']:,} skipped"] if "skip" in counts else []))
 
 
 def _unmeasured(entry: Entry, status: Status, cause: str, **parts: Any) -> Result:

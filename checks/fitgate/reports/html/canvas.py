@@ -92,7 +92,7 @@ def short(text: object, most: int = 30) -> str:
 def compact(value: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= max(size, 1e4):
-            return f"{value / size:.4g}{suffix}"
+            return f"{value / size:.3g}{suffix}"
     return f"{value + 0.0:.4g}"
 
 
@@ -107,5 +107,9 @@ def legend_above(axes: Any) -> None:
     handles, labels = axes.get_legend_handles_labels()
     if distinct := dict(zip(labels, handles, strict=True)):
         axes.figure.legend(
-            distinct.values(), distinct, loc="outside upper left", ncols=3, columnspacing=1.2
+            distinct.values(),
+            distinct,
+            loc="outside upper left",
+            ncols=3 + (max(map(len, labels)) < 14),
+            columnspacing=1.2,
         )

@@ -9,6 +9,7 @@ from fitgate import phrasing
 from fitgate.records import Finding, Result
 from fitgate.reports.html import canvas
 from fitgate.reports.html.canvas import BAND, BLUE, GREY, SERIES, STATUS_MARKS, Picture, short
+from fitgate.reports.html.grids import typical
 
 _MOST_ROWS = 40
 _MOST_CHARTS = 6
@@ -126,7 +127,7 @@ def _dot_plot(title: str, found: list[Finding], names: list[str]) -> Picture:
         axes.plot(
             finding.value or 0, row, linestyle="", label=label, **STATUS_MARKS[finding.status]
         )
-    _shade_limits(axes, found[-1], "x")
+    _shade_limits(axes, found, "x")
     axes.set_yticks(range(len(found)), [short(name) for name in names])
     axes.set_ylim(len(found) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
@@ -144,7 +145,10 @@ def _reach(found: Sequence[Finding]) -> tuple[float, float]:
     return min(values) - room, max(values) + room
 
 
-def _shade_limits(axes: Any, finding: Finding, axis: str) -> None:
+def _shade_limits(axes: Any, found: Sequence[Finding], axis: str) -> None:
+    finding = typical([each for each in found if each.status != "skip"] or found)
+    if finding is None:
+        return
     low = finding.warn_min if finding.min is None else finding.min
     high = finding.warn_max if finding.max is None else finding.max
     if low is None and high is None:
@@ -198,7 +202,7 @@ def _ratio_curves(found: list[Finding]) -> Iterator[Picture]:
         axes = drawn.subplots()
         positions = [int((each.segment or {})["price_decile"]) for each in group]
         _draw_series(axes, positions, group, **SERIES[0])
-        _shade_limits(axes, max(group, key=lambda each: each.max is not None), "y")
+        _shade_limits(axes, group, "y")
         prices = [canvas.compact(float(f"{each.evidence.get('price') or 0:.3g}")) for each in group]
         axes.set_xticks(positions, prices, rotation=45, ha="right", rotation_mode="anchor")
         axes.set(xlabel="median price of each decile", ylabel="median ratio")
@@ -234,7 +238,7 @@ def _by_period(found: list[Finding], time: str | None) -> Picture:
             label=" " + short(line[0].column or line[0].statistic, 16),
             **style,
         )
-    _shade_limits(axes, found[0], "y")
+    _shade_limits(axes, found, "y")
     step = -(-len(periods) // 6)
     axes.set_xticks(range(0, len(periods), step), [short(each, 10) for each in periods[::step]])
     axes.set_xlim(-0.5, len(periods) - 0.5)

@@ -1,5 +1,6 @@
 """The page's sortable tables."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -134,14 +135,25 @@ def exhibit_grid(exhibit: Exhibit, most: int) -> Grid:
     return _grid(exhibit.title, rows, len(exhibit.rows))
 
 
+def typical(findings: Sequence[Finding]) -> Finding | None:
+    """A finding with the limits that most have; None where each has its own."""
+    limits = [limits_of(each) for each in findings]
+    usual, count = Counter(limits).most_common(1)[0]
+    return findings[limits.index(usual)] if 2 * count > len(findings) else None
+
+
 def limits_in(result: Result) -> str:
-    """The distinct limits of a result, by statistic."""
-    limits = {
-        f"{phrasing.statistic(each.statistic)} {limits_of(each)}": None
-        for each in result.findings
-        if limits_of(each)
-    }
-    return "; ".join(list(limits)[:6])
+    """Each statistic's usual limits: over the whole table, and in segments if those differ."""
+    groups = defaultdict(list)
+    for finding in filter(limits_of, result.findings):
+        groups[bool(finding.segment), phrasing.statistic(finding.statistic)].append(finding)
+    phrases: dict[str, str] = {}
+    for (in_segments, name), found in sorted(groups.items(), key=lambda group: group[0][0]):
+        usual = typical(found)
+        phrase = f"{name} {limits_of(usual) if usual else 'as given with each finding'}"
+        differs = in_segments and (False, name) in groups
+        phrases.setdefault(phrase, phrase + " in segments" * differs)
+    return "; ".join(phrases.values())
 
 
 def in_words(facts: Mapping[str, Any]) -> str:
