@@ -1,5 +1,7 @@
 """Models that are bad in themselves."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -9,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.scorecard.faults.fault import Fault, Planted, Plot
 from benchmarks.scorecard.learners import preparation
-from benchmarks.scorecard.study import ESTIMATE
+from benchmarks.scorecard.study import ESTIMATE, Study
 
 NOISE_COLUMNS = [f"noise_{at}" for at in range(30)]
 
@@ -57,26 +59,31 @@ def forgotten_exp(plot: Plot) -> Planted:
     return Planted(study.but(**tables))
 
 
+def _valuation(plot: Plot) -> Study:
+    """Stored estimates with a floor, as a linear model's negative ones would be a second fault."""
+    study = plot.fitted().stored()
+    floor = study.train[plot.table.target].min()
+    return _revalued(study, lambda rows: rows[ESTIMATE].clip(lower=floor))
+
+
+def _revalued(study: Study, estimates: Callable[[pd.DataFrame], pd.Series]) -> Study:
+    tables = {name: rows.assign(**{ESTIMATE: estimates}) for name, rows in study.tables.items()}
+    return study.but(**tables)
+
+
 def regressive(plot: Plot) -> Planted:
     """Log estimates are drawn 40% or 10% of the way to their median."""
-    study, power = plot.fitted().stored(), plot.strength(0.6, 0.9)
+    study, power = _valuation(plot), plot.strength(0.6, 0.9)
     middle = study.train[ESTIMATE].median()
-    tables = {
-        name: rows.assign(**{ESTIMATE: middle * (rows[ESTIMATE] / middle) ** power})
-        for name, rows in study.tables.items()
-    }
-    return Planted(study.but(**tables), lambda found: found.statistic in ("prd", "prb"))
+    study = _revalued(study, lambda rows: middle * (rows[ESTIMATE] / middle) ** power)
+    return Planted(study, lambda found: found.statistic in ("prd", "prb"))
 
 
 def segment_overvalued(plot: Plot) -> Planted:
-    study, column, segment = plot.fitted().stored(), plot.table.segment, plot.a_segment()
+    study, column, segment = _valuation(plot), plot.table.segment, plot.a_segment()
     factor = plot.strength(1.3, 1.1)
-    tables = {
-        name: rows.assign(**{ESTIMATE: rows[ESTIMATE] * factor ** (rows[column] == segment)})
-        for name, rows in study.tables.items()
-    }
     return Planted(
-        study.but(**tables),
+        _revalued(study, lambda rows: rows[ESTIMATE] * factor ** (rows[column] == segment)),
         lambda found: found.segment == {column: segment} and found.statistic == "median_ratio",
     )
 
