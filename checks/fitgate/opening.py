@@ -52,7 +52,9 @@ def open_inputs(
     problems += _absent_columns(setup.columns, available)
     for name, model in models.items():
         try:
-            model.bind(available, _features_in_order(setup.columns, tables))
+            model.bind(
+                [each.table for each in tables.values()], _features_in_order(setup.columns, tables)
+            )
         except FitgateError as error:
             problems.append(f"{name}: {error}")
     problems += _wrong_task(setup, models.get("model"))
@@ -82,10 +84,7 @@ def _expected(roles: Roles, models: Iterable[Model], named: Iterable[str]) -> Ex
     likely: dict[str, Kind] = {}
     underscored: set[str] = set()
     for model in models:
-        spelt_by_lightgbm = (
-            model.booster is not None and model.input_names == model.booster.feature_name()
-        )
-        (underscored if spelt_by_lightgbm else names).update(model.input_names or ())
+        (underscored if model.spelt_by_lightgbm else names).update(model.input_names or ())
         likely |= dict.fromkeys(model.text_inputs, "category")
     quantities = [roles.weight, roles.prior, *roles.probability_columns]
     likely |= dict.fromkeys(filter(None, quantities), "number")

@@ -38,6 +38,8 @@ def parts(estimator: Any) -> Iterator[Any]:
     children = [entry[1] for entry in listed]
     children += list(own.get("named_estimators_", {}).values())
     children += [each.estimator for each in own.get("calibrated_classifiers_", ())]
+    if type(estimator).__name__ in ("OneVsRestClassifier", "OneVsOneClassifier"):
+        children += own.get("estimators_", ())
     if (wrapped := inner(estimator)) is not None:
         children.append(wrapped)
     for child in children:
@@ -50,6 +52,11 @@ def booster_of(estimator: Any) -> Any | None:
     if lightgbm and isinstance(estimator, lightgbm.LGBMModel):
         return estimator.booster_
     return estimator if lightgbm and isinstance(estimator, lightgbm.Booster) else None
+
+
+def boosters_in(estimator: Any) -> list[Any]:
+    """Every LightGBM booster that it predicts with, as in a vote or a calibration."""
+    return [booster for part in parts(estimator) if (booster := booster_of(part)) is not None]
 
 
 def input_names(estimator: Any) -> list[str] | None:
@@ -112,23 +119,10 @@ def encoder_levels(estimator: Any) -> dict[str, Sequence[Any]]:
 
 def has_untidy_levels(estimator: Any) -> bool:
     """Whether it learned a level with spaces round it, which reading a file would trim."""
-    booster = booster_of(final_estimator(estimator))
     learned = [levels for part in parts(estimator) for levels in getattr(part, "categories_", ())]
+    learned += [
+        each for booster in boosters_in(estimator) for each in booster.pandas_categorical or ()
+    ]
     return any(
-        isinstance(level, str) and level != level.strip()
-        for levels in [*learned, *(getattr(booster, "pandas_categorical", None) or ())]
-        for level in levels
+        isinstance(level, str) and level != level.strip() for levels in learned for level in levels
     )
-
-
-def booster_levels(booster: Any) -> dict[str, Sequence[Any] | None]:
-    """Each categorical input of a booster with its pandas levels; None where it has no map."""
-    # The parameters of a saved model list the categorical inputs by position.
-    text = booster.model_to_string(num_iteration=1)
-    listed = text.partition("[categorical_feature: ")[2].partition("]")[0]
-    names = booster.feature_name()
-    positions = sorted(int(at) for at in listed.split(",") if at.isdecimal())
-    maps = booster.pandas_categorical or []
-    if len(maps) != len(positions):
-        return {names[at]: None for at in positions}
-    return {names[at]: levels for at, levels in zip(positions, maps, strict=True)}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from fitgate.models.stored import loose_label
+from fitgate.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +33,13 @@ def as_learned(
 
     translated = values.map({each: translate(each) for each in values.dropna().unique()})
     return translated.astype(object) if learned_text else translated.infer_objects()
+
+
+def mostly_holds(table: Table, column: str, levels: Iterable[Any]) -> bool:
+    """Whether at least half of a column's values are among the levels."""
+    counts, known = table.counts(column), {loose_label(level) for level in levels}
+    among = [loose_label(value) in known for value in counts.values]
+    return bool(2 * counts.counts[among].sum() >= counts.n)
 
 
 def _number_or(text: Any) -> Any:

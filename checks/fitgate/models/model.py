@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from fitgate.errors import FitgateError, InputError, describe
 from fitgate.kinds import label_of
 from fitgate.models import introspection
-from fitgate.models.levels import as_learned
+from fitgate.models.level_maps import booster_levels
+from fitgate.models.levels import as_learned, mostly_holds
 from fitgate.models.loading import load_estimator
 from fitgate.models.predictions import Predictions
 from fitgate.models.spec import ModelSpec
@@ -40,7 +41,10 @@ class Model:
         _require_fitted(self.estimator)
         self.final = introspection.final_estimator(self.estimator)
         self.booster = introspection.booster_of(self.final)
+        self._boosters = introspection.boosters_in(self.estimator)
         self.input_names = introspection.input_names(self.estimator)
+        self.spelt_by_lightgbm = any(self.input_names == b.feature_name() for b in self._boosters)
+        self._tables: Sequence[Table] = ()
         self.columns: list[str] = []
         """The table column for each input, in the model's order; set by `bind`."""
         self.classes = self._classes()
@@ -66,8 +70,10 @@ class Model:
             )
         return None if count == 1 else self.spec.classes or tuple(map(str, range(count)))
 
-    def bind(self, available: Collection[str], listed: Sequence[str] | None) -> None:
+    def bind(self, tables: Sequence[Table], listed: Sequence[str] | None) -> None:
         """Match the model's inputs to table columns by name, else take the suite's `features`."""
+        self._tables = tables
+        available = {column for table in tables for column in table.schema}
         if self.input_names is not None:
             self.columns = [self._column_for(name, available) for name in self.input_names]
         elif listed:
@@ -79,7 +85,7 @@ class Model:
             )
 
     def _column_for(self, name: str, available: Collection[str]) -> str:
-        if self.booster is None or self.input_names != self.booster.feature_name():
+        if not self.spelt_by_lightgbm:
             return name
         twins = sorted(column for column in available if column.replace(" ", "_") == name)
         if len(twins) > 1 and self._lost_its_spaces:
@@ -97,8 +103,7 @@ class Model:
     @cached_property
     def _learned_levels(self) -> Mapping[str, Sequence[Any] | None]:
         """By the model's own names, since this guides the reading of tables, before `bind`."""
-        native = introspection.booster_levels(self.booster) if self.booster else {}
-        native |= {name.partition("__")[2]: levels for name, levels in native.items()}
+        native = booster_levels(self._boosters)
         spelt = {name: name.replace(" ", "_") for name in self.input_names or ()}
         levels = {name: native[spelt[name]] for name in spelt if spelt[name] in native}
         return levels | introspection.encoder_levels(self.estimator)
@@ -132,16 +137,16 @@ class Model:
 
     @cached_property
     def _booster_levels(self) -> Mapping[str, Sequence[Any] | None]:
-        if self.booster is None:
+        if not self._boosters:
             return {}
-        by_name = introspection.booster_levels(self.booster)
-        # A ColumnTransformer puts its own prefix before a column that it passes through.
-        by_name |= {name.partition("__")[2]: levels for name, levels in by_name.items()}
+        by_name = booster_levels(self._boosters, self._holds)
         encoded = introspection.encoder_levels(self.estimator)
         if self.input_names is None:
             by_name = {
                 column: by_name[name]
-                for name, column in zip(self.booster.feature_name(), self.columns, strict=False)
+                for name, column in zip(
+                    self._boosters[0].feature_name(), self.columns, strict=False
+                )
                 if name in by_name and self._lost_its_spaces
             }
         return {
@@ -149,6 +154,16 @@ class Model:
             for column in self.columns
             if (spelt := column.replace(" ", "_")) in by_name and column not in encoded
         }
+
+    def _holds(self, name: str, levels: Sequence[Any]) -> bool:
+        spellings = (name, name.partition("__")[2])
+        return any(
+            mostly_holds(table, column, levels)
+            for column in self.columns
+            if column.replace(" ", "_") in spellings
+            for table in self._tables
+            if column in table.schema
+        )
 
     def inputs(self, table: Table) -> "pd.DataFrame":
         """A table's rows as the estimator expects them: its columns, in its order and types."""

@@ -17,7 +17,12 @@ _ORDINARY = frozenset(
     {
         "collections.OrderedDict",
         "collections.defaultdict",
+        "functools.partial",
         "numpy.dtype",
+        "scipy._lib.array_api_compat.numpy._aliases.asarray",
+        "scipy.interpolate._bsplines.BSpline",
+        "sklearn.utils._bunch.Bunch",
+        "sklearn.utils.validation.check_array",
         *(f"numpy.{name}" for name in _NUMPY_NAMES),
         *(f"builtins.{name}" for name in ("bool", "float", "int", "object", "str")),
         "lightgbm.basic.Booster",
@@ -55,7 +60,7 @@ def is_ordinary(type_name: str) -> bool:
     module, _, name = type_name.rpartition(".")
     if not f"{module}.".startswith(tuple(f"{each}." for each in _ORDINARY_MODULES)):
         return False
-    if "tests" in module.split("."):
+    if {"tests", "_export"} & set(module.split(".")):  # exporting a tree writes a file
         return False
     try:
         found = getattr(importlib.import_module(module), name)
