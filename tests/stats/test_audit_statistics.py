@@ -15,8 +15,12 @@ def test_ranks_auc_and_r_squared_agree_with_libraries():
     folds = np.arange(500) % 2
     by_fold = [metrics.roc_auc_score(truth[at::2], score[at::2]) for at in (0, 1)]
     expected = np.average(by_fold, weights=np.bincount(folds, truth))
-    assert single_feature.auc(truth, score, folds) == pytest.approx(expected)
-    assert single_feature.r_squared(truth, score) == pytest.approx(metrics.r2_score(truth, score))
+    assert single_feature.auc(truth, score, folds, np.ones(len(truth))) == pytest.approx(expected)
+    weights = np.linspace(0.1, 3, len(truth))
+    expected = metrics.r2_score(truth, score, sample_weight=weights)
+    assert single_feature.r_squared(truth, score, weights) == pytest.approx(expected)
+    expected = metrics.roc_auc_score(truth, score, sample_weight=weights)
+    assert single_feature.auc(truth, score, folds * 0, weights) == pytest.approx(expected)
 
 
 def test_correlations_with_nulls_agree_with_pandas():

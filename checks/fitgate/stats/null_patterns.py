@@ -7,19 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate.stats.distances import different_share_p
+from fitgate.stats.ratio_inference import effective_size
 
 Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Link:
-    """A two-by-two table: whether a row is null, and whether it meets a condition."""
+    """A two-by-two table: whether a row is null, and whether it meets a condition.
+
+    Under weights the cells add up to the effective number of rows.
+    """
 
     condition: int
-    nulls_in: int
-    rows_in: int
-    nulls_out: int
-    rows_out: int
+    nulls_in: float
+    rows_in: float
+    nulls_out: float
+    rows_out: float
     tried: int = 1
 
     @property
@@ -46,20 +50,25 @@ class Link:
 class Crossing:
     """Every null pattern against every condition; both have a column each, and the same rows."""
 
-    def __init__(self, nulls: Mask, conditions: Mask) -> None:
-        self._rows = len(nulls)
-        self._nulls = np.count_nonzero(nulls, axis=0)
-        self._sizes = np.count_nonzero(conditions, axis=0)
-        self._hits = nulls.T.astype(np.float32) @ conditions.astype(np.float32)
+    def __init__(self, nulls: Mask, conditions: Mask, weights: NDArray[np.float64]) -> None:
+        self._rows = effective_size(weights)
+        weights = weights * (self._rows / weights.sum())
+        self._nulls, self._sizes = weights @ nulls, weights @ conditions
+        self._hits = (nulls.T * weights) @ conditions
+        self._nulls_vary, self._varies = (_varies(x[weights > 0]) for x in (nulls, conditions))
 
     def strongest(self, pattern: int, among: Sequence[int]) -> Link | None:
         """The condition, of those listed, that goes most with the pattern."""
-        rows, nulls = self._rows, int(self._nulls[pattern])
-        varied = [at for at in among if 0 < self._sizes[at] < rows]
-        if not varied or not 0 < nulls < rows:
+        rows, nulls = self._rows, float(self._nulls[pattern])
+        varied = [at for at in among if self._varies[at]]
+        if not (varied and self._nulls_vary[pattern]):
             return None
-        sizes, hits = self._sizes[varied], self._hits[pattern, varied].astype(float)
+        sizes, hits = self._sizes[varied], self._hits[pattern, varied]
         strength = np.abs(hits - sizes * nulls / rows) / np.sqrt(sizes * (rows - sizes))
         at = int(strength.round(9).argmax())
-        inside, found = int(sizes[at]), int(hits[at])
-        return Link(varied[at], found, inside, nulls - found, rows - inside, len(varied))
+        inside, found = float(sizes[at]), float(hits[at])
+        return Link(varied[at], found, inside, max(0, nulls - found), rows - inside, len(varied))
+
+
+def _varies(columns: Mask) -> Mask:
+    return np.asarray(columns.any(axis=0) & ~columns.all(axis=0))

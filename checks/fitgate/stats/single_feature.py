@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fitgate.stats.ratio_inference import effective_size
+
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
-Fit = Callable[[Floats, Floats, Floats], Floats]
-"""From the feature and target of some rows, and the feature of others, to predictions."""
+Fit = Callable[[Floats, Floats, Floats, Floats], Floats]
+"""From the feature, target and weights of some rows, and the feature of others, to predictions."""
 
 FOLDS = 5
 _BINS = 32
@@ -39,38 +41,40 @@ def ranks(values: Floats) -> Floats:
     return ranked
 
 
-def _placements(truth: Floats, predicted: Floats, folds: Codes) -> tuple[Floats, Floats]:
-    """For the positives and the negatives, the share of the other class that each row outranks.
+def _placements(
+    truth: Floats, predicted: Floats, folds: Codes, weights: Floats
+) -> Iterator[tuple[Floats, Floats]]:
+    """For the positives, then the negatives: how much of the other class each row outranks, and
+    the row's weight.
 
     Rows meet only their own fold, since each fold's predictions come from another fit.
     """
-
-    def in_fold(rows: NDArray[np.bool_]) -> Floats:
-        sizes = np.bincount(folds[rows], minlength=FOLDS)
-        return ranks(keys[rows]) - (np.cumsum(sizes) - sizes)[folds[rows]]
-
-    keys = ranks(predicted) + folds * len(truth)
-    overall, sides = in_fold(np.ones(len(truth), bool)), []
+    keys, cells = np.unique(ranks(predicted) + folds * len(truth), return_inverse=True)
     for side in (truth == 1, truth == 0):
-        rivals = np.bincount(folds[~side], minlength=FOLDS)[folds[side]]
-        sides.append((overall[side] - in_fold(side))[rivals > 0] / rivals[rivals > 0])
-    return sides[0], sides[1]
+        tied = np.bincount(cells[~side], weights[~side], len(keys))
+        rivals = np.bincount(folds[~side], weights[~side], FOLDS)
+        rows = side & (rivals[folds] > 0)
+        below = (np.cumsum(tied) - tied / 2)[cells] - (np.cumsum(rivals) - rivals)[folds]
+        yield below[rows] / rivals[folds[rows]], weights[rows]
 
 
-def auc(truth: Floats, predicted: Floats, folds: Codes) -> float:
-    positives, _ = _placements(truth, predicted, folds)
-    return float(positives.mean()) if len(positives) else 0.5
+def auc(truth: Floats, predicted: Floats, folds: Codes, weights: Floats) -> float:
+    positives, their_weights = next(_placements(truth, predicted, folds, weights))
+    return float(np.average(positives, weights=their_weights)) if len(positives) else 0.5
 
 
-def r_squared(truth: Floats, predicted: Floats) -> float:
-    return float(1 - np.mean((truth - predicted) ** 2) / truth.var()) if np.ptp(truth) else 0.0
+def r_squared(truth: Floats, predicted: Floats, weights: Floats) -> float:
+    if not np.ptp(truth):
+        return 0.0
+    centred = truth - np.average(truth, weights=weights)
+    return float(1 - (weights @ (truth - predicted) ** 2) / (weights @ centred**2))
 
 
 class Feature:
     """One column, as numbers with NaN for null, or as level codes with -1 for null."""
 
-    def __init__(self, values: NDArray[Any], folds: Codes) -> None:
-        self.folds, self.ordered = folds, values.dtype.kind == "f"
+    def __init__(self, values: NDArray[Any], folds: Codes, weights: Floats) -> None:
+        self.folds, self.weights, self.ordered = folds, weights, values.dtype.kind == "f"
         self.values = values
         self.null = np.isnan(values) if self.ordered else values < 0
         self.ranks = ranks(values) if self.ordered else values
@@ -94,9 +98,9 @@ class Feature:
             tried.append((score(target, predicted), fit, predicted))
 
         if self.null.any():
-            attempt("its null pattern", _cell_means(self.null.astype(np.intp), target, self.folds))
+            attempt("its null pattern", self._cell_means(self.null.astype(np.intp), target))
         cells = "its ranges" if self.ordered else "its levels"
-        attempt(cells, _cell_means(self.cells, target, self.folds))
+        attempt(cells, self._cell_means(self.cells, target))
         if self.ordered and tried[-1][0] >= _WORTH_A_CLOSER_LOOK:
             attempt("a tree", self._held_out(_tree, self.ranks, target))
             attempt("a monotone fit", self._held_out(_monotone, self.ranks, target))
@@ -105,9 +109,11 @@ class Feature:
         return max(tried, key=lambda each: round(each[0], 9))
 
     def _held_out(self, fit: Fit, feature: Floats, target: Floats) -> Floats:
-        predicted = _cell_means(self.null.astype(np.intp), target, self.folds)
+        predicted = self._cell_means(self.null.astype(np.intp), target)
         for fitted, held in self._splits():
-            predicted[held] = fit(feature[fitted], target[fitted], feature[held])
+            predicted[held] = fit(
+                feature[fitted], target[fitted], self.weights[fitted], feature[held]
+            )
         return predicted
 
     def _splits(self) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
@@ -116,56 +122,65 @@ class Feature:
             if fitted.any() and held.any():
                 yield fitted, held
 
+    def _cell_means(self, cells: Codes, target: Floats) -> Floats:
+        """For each row, the mean target of its cell in the other folds, else the overall mean."""
+        slots, size = cells * FOLDS + self.folds, (int(cells.max()) + 1) * FOLDS
 
-def _cell_means(cells: Codes, target: Floats, folds: Codes) -> Floats:
-    """For each row, the mean target of its cell in the other folds, else the overall mean."""
-    slots, size = cells * FOLDS + folds, (int(cells.max()) + 1) * FOLDS
-    sums = np.bincount(slots, target, size).reshape(-1, FOLDS)
-    counts = np.bincount(slots, minlength=size).reshape(-1, FOLDS)
-    others = counts.sum(axis=1, keepdims=True) - counts
-    means = (sums.sum(axis=1, keepdims=True) - sums) / np.maximum(others, 1)
-    return np.where(others > 0, means, target.mean()).ravel()[slots]
+        def elsewhere(values: Floats) -> Floats:
+            by_fold = np.bincount(slots, values, size).reshape(-1, FOLDS)
+            return (by_fold.sum(axis=1, keepdims=True) - by_fold).ravel()[slots]
+
+        sums, totals = elsewhere(target * self.weights), elsewhere(self.weights)
+        overall = np.full(len(target), np.average(target, weights=self.weights))
+        return np.divide(sums, totals, out=overall, where=totals > 0)
 
 
-def _tree(feature: Floats, target: Floats, new: Floats) -> Floats:
+def _tree(feature: Floats, target: Floats, weights: Floats, new: Floats) -> Floats:
     from sklearn.tree import DecisionTreeRegressor
 
     tree = DecisionTreeRegressor(max_leaf_nodes=2 * _BINS, min_samples_leaf=5, random_state=0)
-    return tree.fit(feature[:, None], target).predict(new[:, None])
+    return tree.fit(feature[:, None], target, sample_weight=weights).predict(new[:, None])
 
 
-def _monotone(feature: Floats, target: Floats, new: Floats) -> Floats:
+def _monotone(feature: Floats, target: Floats, weights: Floats, new: Floats) -> Floats:
     from scipy.optimize import isotonic_regression
 
-    distinct, positions, counts = np.unique(feature, return_inverse=True, return_counts=True)
-    rising = bool((feature - feature.mean()) @ (target - target.mean()) >= 0)
-    means = np.bincount(positions, target) / counts
-    return np.interp(new, distinct, isotonic_regression(means, weights=counts, increasing=rising).x)
+    distinct, positions = np.unique(feature, return_inverse=True)
+    rising = bool((weights * (feature - np.average(feature, weights=weights))) @ target >= 0)
+    totals = np.bincount(positions, weights)
+    means = np.bincount(positions, weights * target) / totals
+    return np.interp(new, distinct, isotonic_regression(means, weights=totals, increasing=rising).x)
 
 
-def _line(feature: Floats, target: Floats, new: Floats) -> Floats:
+def _line(feature: Floats, target: Floats, weights: Floats, new: Floats) -> Floats:
     scale = np.abs(feature).max() or 1.0  # or the squares of huge values would overflow
     feature, new = feature / scale, new / scale
-    centred = feature - feature.mean()
-    slope = centred @ (target - target.mean()) / (centred @ centred) if np.ptp(feature) else 0.0
-    return target.mean() + slope * (new - feature.mean())
+    centre, level = (np.average(each, weights=weights) for each in (feature, target))
+    pulls = weights * (feature - centre)
+    slope = pulls @ (target - level) / (pulls @ (feature - centre)) if np.ptp(feature) else 0.0
+    return level + slope * (new - centre)
 
 
 def regression_score(feature: Feature, target: Floats, target_ranks: Floats) -> Score:
     """R² of the target or of its ranks, whichever is higher, with Fisher's interval."""
-    on_ranks, rank_fit, _ = feature.best(target_ranks, r_squared)
-    value, fit, _ = feature.best(target, r_squared, line=True)
+    score = partial(r_squared, weights=feature.weights)
+    on_ranks, rank_fit, _ = feature.best(target_ranks, score)
+    value, fit, _ = feature.best(target, score, line=True)
     value, fit = max((value, fit), (on_ranks, f"{rank_fit} on ranks"))
     value = max(value, 0.0)
-    centre, margin = math.atanh(min(math.sqrt(value), 1 - 1e-15)), _Z / math.sqrt(len(target) - 3)
+    centre = math.atanh(min(math.sqrt(value), 1 - 1e-15))
+    margin = _Z / math.sqrt(max(1, effective_size(feature.weights) - 3))
     low, high = math.tanh(max(centre - margin, 0)) ** 2, math.tanh(centre + margin) ** 2
     return Score(value, min(low, value), max(high, value), fit, len(target))
 
 
 def class_score(feature: Feature, member: Floats) -> Score:
     """AUC of one class against the rest, with DeLong's interval."""
-    value, fit, predicted = feature.best(member, partial(auc, folds=feature.folds))
-    sides = _placements(member, predicted, feature.folds)
-    variance = sum(each.var(ddof=1) / len(each) if len(each) > 1 else 0.25 for each in sides)
+    scoring = partial(auc, folds=feature.folds, weights=feature.weights)
+    value, fit, predicted = feature.best(member, scoring)
+    variance = sum(
+        float(np.cov(each, aweights=weights)) / effective_size(weights) if len(each) > 1 else 0.25
+        for each, weights in _placements(member, predicted, feature.folds, feature.weights)
+    )
     value, margin = max(value, 0.5), _Z * math.sqrt(variance)
     return Score(value, max(0.0, value - margin), min(1.0, value + margin), fit, len(member))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fitgate.errors import Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.kinds import LABELS
+from fitgate.propensity.features import row_weights
 from fitgate.row_keys import comparable
 from fitgate.stats.single_feature import (
     FOLDS,
@@ -36,8 +37,9 @@ class Trial:
         self.by_class = inputs.task == "classification"
         self.sample = table.sample(self._rows_needed(table, rows) if self.by_class else rows)
         target = self._class_codes() if self.by_class else inputs.target(self.sample)
-        self.known = np.isfinite(target)
-        self.target = target[self.known]
+        weights = row_weights(self.sample)
+        self.known = np.isfinite(target) & (weights > 0)
+        self.target, self.weights = target[self.known], weights[self.known]
         if len(self.target) < _FEWEST_ROWS:
             raise Unjudgeable(
                 f"needs {_FEWEST_ROWS} rows with a target, and has {len(self.target)}"
@@ -86,7 +88,7 @@ class Trial:
         labelled = self.sample.kind(column) in LABELS
         values: NDArray[Any] = (series.cat.codes if labelled else series).to_numpy()[self.known]
         folds = self._twin_folds if labelled and values.max() >= _MANY else self.folds
-        feature = Feature(values, folds)
+        feature = Feature(values, folds, self.weights)
         if self.by_class:
             scores = [class_score(feature, (self.target == at) * 1.0) for at in self.classes]
             return min(scores, key=lambda each: each.value)
@@ -94,7 +96,6 @@ class Trial:
         filled = ~feature.null
         if feature.null.any() and filled.sum() >= _MANY:
             part = self.target[filled]
-            scores.append(
-                regression_score(Feature(values[filled], folds[filled]), part, ranks(part))
-            )
+            where_filled = Feature(values[filled], folds[filled], self.weights[filled])
+            scores.append(regression_score(where_filled, part, ranks(part)))
         return max(scores, key=lambda each: each.value)

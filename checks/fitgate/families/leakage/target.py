@@ -18,7 +18,7 @@ class LeakageTarget(LimitedByColumn):
     its levels or ranges, a tree, a monotone fit and a line. The score is AUC, or R² of the target
     or its ranks; a feature with nulls is also scored where it is filled. With more than two
     classes the worst-separated of the ten commonest counts, since an honest feature may well mark
-    one class. A score whose 95% interval reaches below `max` only warns. Rows count equally.
+    one class. A score whose 95% interval reaches below `max` only warns. Weights apply.
     """
 
     key = "leakage.target"

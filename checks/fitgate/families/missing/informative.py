@@ -12,6 +12,7 @@ from fitgate.listing import quoted
 from fitgate.measurement import Limits, Measurement, Note, Severity
 from fitgate.options import Count, Number
 from fitgate.phrasing import number
+from fitgate.propensity.features import row_weights
 from fitgate.row_keys import comparable
 from fitgate.stats.distances import different_share_p
 from fitgate.stats.null_patterns import Crossing, Link, Mask
@@ -34,7 +35,7 @@ class MissingInformative(OnTables, OnColumns, Tested):
     A column's nulls are held against the other columns' nulls, commonest levels and quantile cuts,
     and the closest link is judged by its correlation (phi), beyond chance after allowing for every
     link tried. When the sample is linked to a population, the share of nulls among its sold and
-    unsold rows is compared too. Rows count equally.
+    unsold rows is compared too. Weights apply, and rows are then effective rows.
     """
 
     key = "missing.informative"
@@ -68,7 +69,7 @@ class MissingInformative(OnTables, OnColumns, Tested):
         conditions = [each for c in usable for each in _conditions(sample, c)] if patterns else []
         nulls = sample.fetch(patterns).isna().to_numpy(bool)
         holds = np.array([each.holds for each in conditions], bool).reshape(-1, sample.rows)
-        crossing = Crossing(nulls, holds.T)
+        crossing = Crossing(nulls, holds.T, row_weights(sample))
 
         def links(column: str) -> Iterator[Measurement]:
             if column not in patterns:
@@ -97,12 +98,12 @@ class MissingInformative(OnTables, OnColumns, Tested):
             Limits(max=self.max),
             table=table.name,
             column=column,
-            n=link.rows_in + link.rows_out,
+            n=round(link.rows_in + link.rows_out),
             p_value=link.p_value,
             rule="chance",
             label=f"correlation of its nulls with {condition.column}",
             detail=(
-                f"null in {number(inside, 'share')} of the {link.rows_in:,} rows where "
+                f"null in {number(inside, 'share')} of the {link.rows_in:,.0f} rows where "
                 f"{condition.column} is {condition.words}, and in {number(outside, 'share')} of "
                 "the rest"
             ),
@@ -116,7 +117,8 @@ class MissingInformative(OnTables, OnColumns, Tested):
             raise Unjudgeable("the population does not hold both sold and unsold rows")
 
         def gap(column: str) -> Iterator[Measurement]:
-            inside, outside = (each.moments(column).nulls / each.rows for each in (sold, unsold))
+            ours, theirs = sold.moments(column), unsold.moments(column)
+            inside, outside = ours.null_share, theirs.null_share
             yield Measurement(
                 "with_sold",
                 inside - outside,
@@ -124,7 +126,9 @@ class MissingInformative(OnTables, OnColumns, Tested):
                 table=population.name,
                 column=column,
                 n=sold.rows,
-                p_value=different_share_p(inside, sold.rows, outside, unsold.rows),
+                p_value=different_share_p(
+                    inside, ours.effective_rows, outside, theirs.effective_rows
+                ),
                 rule="chance",
                 unit="points",
                 label="share of nulls, sold minus unsold,",
