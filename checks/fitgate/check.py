@@ -210,8 +210,10 @@ class OnColumns(Check):
         self, inputs: Inputs, *tables: Table, default: Sequence[str] | None = None
     ) -> list[str]:
         """The columns to measure, sorted. The default is the features of the first table."""
+        limited = self._limited_columns(inputs)
         if self.columns is None:
             names = list(inputs.features_of(tables[0]) if default is None else default)
+            names += [name for name in limited if all(name in table.schema for table in tables)]
         else:
             available = {column for table in tables for column in table.schema}
             for pattern in self.columns:
@@ -226,6 +228,18 @@ class OnColumns(Check):
         if not names:
             raise NotGiven("has no columns to judge; give `features` or `columns`")
         return names
+
+    def _limited_columns(self, inputs: Inputs) -> list[str]:
+        """What `per_column` names. A limit on a misspelt column would pass unmeasured."""
+        patterns = list(getattr(self, "per_column", ()))
+        everywhere = {column for table in inputs.tables.values() for column in table.schema}
+        for pattern in patterns:
+            if not matching(everywhere, [pattern]):
+                raise InputError(
+                    f"`per_column` names '{pattern}', which is in no table. "
+                    + suggest(pattern, everywhere)
+                )
+        return sorted(set(patterns) - set(matching(patterns, inputs.roles.ignore)))
 
     def each_column(
         self,
@@ -246,7 +260,8 @@ class OnColumns(Check):
 
 class LimitedByColumn(Limited, OnColumns):
     per_column: dict[Label, Range] = {}
-    """Other limits for some columns, by name or glob, such as `{pool_area: {max: 0.9}}`."""
+    """Other limits for some columns, by name or glob, such as `{pool_area: {max: 0.9}}`. Unless
+    `columns` is given, a column named here is judged even if it is no feature."""
 
     def limits_for(self, column: str) -> Limits:
         patterns = [each for each in self.per_column if matching([column], [each])]

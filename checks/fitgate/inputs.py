@@ -58,24 +58,25 @@ class Inputs:
             return given[0]
         return self.remember(("sample", *names), lambda: given[0].stack(given[1:], "sample"))
 
-    def role(self, role: str, table: Table | None = None) -> str:
+    def role(self, role: str, table: Table | None = None, *, needed: bool = False) -> str:
         """The column that has a role, in `table` if one is given.
 
-        Test must have every role that it is asked for; other tables may go without.
+        Test must have every role that it is asked for; other tables may go without,
+        unless it is `needed`.
         """
         column = self.roles.link if role == "entity" else getattr(self.roles, role)
         if not column:
             raise NotGiven(f"needs `{role}` under `columns`")
         if table is not None:
-            self._require(table, column, role)
+            self._require(table, column, role, needed)
         return column
 
-    def _require(self, table: Table, column: str, role: str) -> None:
+    def _require(self, table: Table, column: str, role: str, needed: bool = False) -> None:
         if column not in table.schema:
-            needed = table.name == "test" or (table.name, role) == ("train", "target")
-            raise (InputError if needed else NotGiven)(
-                f"table '{table.name}' has no column '{column}', which is the `{role}`"
-            )
+            needed |= table.name == "test" or (table.name, role) == ("train", "target")
+            cause = f"table '{table.name}' has no column '{column}', which is the `{role}`"
+            mend = "Add it, with 1 where rows count equally" if role == "weight" else "Add it there"
+            raise InputError(f"{cause}. {mend}.") if needed else NotGiven(cause)
 
     def grouping(self, by: str, table: Table) -> Grouping:
         """`by` as a column, or as the `year`, `quarter` or `month` of the time column."""
@@ -148,12 +149,12 @@ class Inputs:
         if (model := self.models.get("model")) and model.classes:
             return model.classes
         known = list(self.roles.probability) if isinstance(self.roles.probability, dict) else []
-        seen = [(table, self.role("target")) for table in self._labelled]
-        if column := self.roles.prediction:
-            seen += [(table, column) for table in self._labelled if column in table.schema]
-        for table, column in seen:
-            labels = stored.labels_in(table, column)
+        for table in self._labelled:
+            labels = stored.labels_in(table, self.role("target"))
             known += [label for label in labels if stored.position_of(label, known) is None]
+        for table in self._labelled:
+            if (column := self.roles.prediction) and column in table.schema:
+                known += stored.only_predicted(table, column, known)
         if len(known) == 1 and self.roles.positive not in (None, *known):
             known.append(str(self.roles.positive))
         return tuple(sorted(known))

@@ -34,6 +34,28 @@ def labels_in(table: Table, column: str) -> list[str]:
     return list(sizes)[: len(values)]
 
 
+def only_predicted(table: Table, column: str, classes: Sequence[str]) -> list[str]:
+    """Predicted labels that no row has as its target. Those of another coding are refused."""
+    where, listed = f"{table.name}.{column}", ", ".join(classes[:20])
+    if table.kind(column) == "number":
+        values = table.counts(column).values.astype(float)
+        fractions = values[np.isfinite(values) & (values != np.round(values))]
+        if any(position_of(label_of(each), classes) is None for each in fractions):
+            raise InputError(
+                f"{where} holds fractions, but the classes are {listed}. If it is a probability, "
+                "name it as `probability` and not as `prediction`."
+            )
+    labels = labels_in(table, column)
+    new = [label for label in labels if position_of(label, classes) is None]
+    respelt = {each.casefold() for each in new} & {each.casefold() for each in classes}
+    if respelt or (new and new == labels and len(classes) > 1):
+        raise InputError(
+            f"{where} holds {', '.join(new[:5])}, but the classes are {listed}. Store the "
+            "predictions in the target's own labels."
+        )
+    return new
+
+
 def class_codes(table: Table, column: str, classes: Sequence[str]) -> NDArray[np.intp]:
     """Each row's position in `classes`, -1 where null. A label outside them is an error."""
     present = labels_in(table, column)

@@ -62,7 +62,7 @@ def apply_items(
     """The inherited checks, changed, removed and added to by a suite's `checks`."""
     drafts = {draft.name: draft for draft in inherited}
     seen: set[str] = set()
-    for draft, removes in _read_items(items, place, problems):
+    for draft, removes in _read_items(items, place, problems, dict(drafts)):
         if removes:
             gone = [name for name, each in drafts.items() if draft.key in (name, each.key)]
             drafts = {name: each for name, each in drafts.items() if name not in gone}
@@ -77,7 +77,9 @@ def apply_items(
     return list(drafts.values())
 
 
-def _read_items(items: Any, place: str, problems: list[str]) -> Iterator[tuple[Draft, bool]]:
+def _read_items(
+    items: Any, place: str, problems: list[str], inherited: Mapping[str, Draft]
+) -> Iterator[tuple[Draft, bool]]:
     if not isinstance(items, list | tuple):
         problems.append(located(place, "`checks` should be a list, with a dash before each check."))
         return
@@ -86,12 +88,12 @@ def _read_items(items: Any, place: str, problems: list[str]) -> Iterator[tuple[D
     for at, item in enumerate(items):
         where = getattr(items, "places", {}).get(at, place)
         try:
-            yield _read_item(item, where)
+            yield _read_item(item, where, inherited)
         except FitgateError as error:
             problems.append(located(where, str(error)))
 
 
-def _read_item(item: Any, place: str) -> tuple[Draft, bool]:
+def _read_item(item: Any, place: str, inherited: Mapping[str, Draft]) -> tuple[Draft, bool]:
     if isinstance(item, Check):
         given = {name: getattr(item, name) for name in item.model_fields_set}
         return Draft(getattr(item, "key", type(item).__name__), type(item), given), False
@@ -103,6 +105,8 @@ def _read_item(item: Any, place: str) -> tuple[Draft, bool]:
             "`- missing.rate: {max: 0.05}`. Indent the options under the name."
         )
     ((key, options),) = item.items()
+    if options is False and key in inherited:
+        return Draft(key, inherited[key].kind, {}), True
     if options is False and key.endswith("]"):
         return Draft(key, find_check(key.partition("[")[0]), {}), True
     if not isinstance(options, Mapping | bool | None):

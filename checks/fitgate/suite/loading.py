@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fitgate.check import ALL_PRESETS
-from fitgate.data import Data, Setup
+from fitgate.data import Data, Setup, Task
 from fitgate.errors import FitgateError, SuiteError, suggest
 from fitgate.inputs import matching
+from fitgate.metrics.options import MetricOptions
 from fitgate.options import Label, Location, path_of
 from fitgate.strict_yaml import read_yaml
 from fitgate.suite.entries import Draft, Entry, apply_items, preset_drafts
@@ -119,7 +120,9 @@ class _Layers:
             self.problems.append(located(place, problem))
         if self.problems or setup is None:
             raise SuiteError(sorted(self.problems, key=_line_order))
-        task = setup.task or _PRESET_TASKS.get(self.preset or "")
+        task = (
+            setup.task or _PRESET_TASKS.get(self.preset or "") or _task_of_metrics(entries, setup)
+        )
         setup = setup.model_copy(update={"task": task})
         return Suite(name, self.preset, setup, entries, tuple(self.sources))
 
@@ -130,16 +133,31 @@ def _line_order(problem: str) -> tuple[str, int]:
 
 
 def _unknown_tables(draft: Draft, setup: Setup) -> Iterator[str]:
-    """Tables that a suite file names but does not give. A preset's are merely skipped."""
+    """Tables that the user names but does not give. A preset's are merely skipped."""
     places: Mapping[str, str] = getattr(draft.options, "places", {})
     for option in ("table", "reference", "current"):
-        named = draft.options.get(option) if option in places else ()
-        for name in [named] if isinstance(named, str) else named or ():
+        given = draft.options.get(option)
+        named = [given] if isinstance(given, str) else list(given or ())
+        inherited = any(use.options.get(option) is given for use in draft.kind.presets)
+        # From Python, one absent table is its check's error; one of several would be skipped.
+        for name in named if option in places or (len(named) > 1 and not inherited) else ():
             if not matching(setup.data, [str(name)]):
-                yield (
-                    f"{places[option]}: {draft.key} names the table '{name}', which is not under "
-                    f"`data`. {suggest(name, setup.data)}"
+                yield located(
+                    places.get(option, ""),
+                    f"{draft.key} names the table '{name}', which is not under `data`. "
+                    + suggest(name, setup.data),
                 )
+
+
+def _task_of_metrics(entries: Sequence[Entry], setup: Setup) -> Task | None:
+    """Stored whole numbers may be quantities or classes; the metrics that are asked for tell."""
+    if setup.model or setup.columns.probability or setup.columns.positive:
+        return None
+    checks = [each.check for each in entries if isinstance(each.check, MetricOptions)]
+    needs = {check.chosen_metric().needs for check in checks if check.metric} - {None}
+    if needs == {"values"}:
+        return "regression"
+    return "classification" if needs and "values" not in needs else None
 
 
 def load_suite(path: str | Path, checks: Sequence[Any] | None = None) -> Suite:

@@ -28,6 +28,8 @@ class LeakageIds(Compares):
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
         roles = inputs.roles
+        if not roles.link and inputs.split == "group":
+            raise InputError("cannot verify `split: group`. Name the `entity` under `columns`.")
         if not roles.link:
             raise NotGiven("needs `id` or `entity` under `columns`")
         for role in ["id"] * bool(roles.id) + ["entity"] * (roles.link != roles.id):
@@ -40,8 +42,9 @@ class LeakageIds(Compares):
 
     def _shared(self, inputs: Inputs, reference: Table, current: Table, role: str) -> Measurement:
         forbidden = role == "id" or inputs.split == "group"
+        is_link = getattr(inputs.roles, role) == inputs.roles.link
         for table in (current, reference):
-            column = inputs.role(role, table)
+            column = inputs.role(role, table, needed=inputs.split == "group" and is_link)
             if forbidden and table.moments(column).nulls == table.rows:
                 raise InputError(
                     f"the `{role}` is null in every row of {table.name}, so no row can be matched. "

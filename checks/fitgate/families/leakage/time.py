@@ -34,7 +34,7 @@ class LeakageTime(Compares):
         if not inputs.roles.time:
             raise InputError("cannot verify `split: time`. Name the `time` under `columns`.")
         for table in (reference, current):
-            column = inputs.role("time", table)
+            column = inputs.role("time", table, needed=True)
             yield from _undated(table, column)
         if not same_scale(column, reference, current):
             raise InputError(f"'{column}' holds dates in only one table. Store it alike in both.")

@@ -26,8 +26,17 @@ class MissingRate(OnTables, LimitedByColumn, Segmented):
                 for label, moments in table.moments_by(column, by).items():
                     yield self._rate(table, column, moments, by.segment(label))
 
-        columns = self.chosen(inputs, table)
+        columns = self.chosen(inputs, table) + self._lost_features(inputs, table)
         yield from self.each_column("missing_rate", columns, rates, table=table.name)
+
+    def _lost_features(self, inputs: Inputs, table: Table) -> list[str]:
+        """Features with a limit that train has and test lacks: an error, as all are missing."""
+        known = inputs.roles.features is not None or "model" in inputs.models
+        if self.columns or not (known and table.name == "test" and "train" in inputs.tables):
+            return []
+        expected = self.chosen(inputs, inputs.tables["train"], default=inputs.features)
+        lost = inputs.tables["train"].schema.keys() - table.schema.keys()
+        return [column for column in expected if column in lost and self.limits_for(column)]
 
     def _rate(
         self, table: Table, column: str, moments: Moments, segment: Mapping[str, str] | None
