@@ -75,6 +75,7 @@ def test_original_values_are_judged(values, rules):
         (pd.Series(["x"], dtype="string[pyarrow]"), "str"),
         (pd.Series(["x"], dtype="category"), "str"),
         (["x"], "category"),
+        (pd.Series([2, None], dtype="category"), "int"),
         ([2.0, np.nan], "int"),
         (pd.Series([2], dtype="Int8"), "float"),
         (pd.to_datetime(["2024-01-01"]).as_unit("s"), "datetime64[ns]"),

@@ -122,11 +122,10 @@ def as_groups(column: Labels) -> tuple[NDArray[np.int32], list[str]]:
 
 def to_pandas(column: pa.ChunkedArray) -> "pd.Series[Any]":
     """A stored column in plain numpy-backed types, with NaN for null, as estimators expect."""
+    column = decoded(column)
     if pa.types.is_decimal(column.type) or pa.types.is_null(column.type):
         column = pa.chunked_array([floats(column)])
     if pa.types.is_boolean(column.type) and column.null_count:
         column = column.cast(pa.float64())
-    if pa.types.is_dictionary(column.type) and is_text(column.type):
-        column = decoded(column)
     series = column.to_pandas(date_as_object=False)
     return series.where(series.notna(), np.nan) if series.dtype == object else series
