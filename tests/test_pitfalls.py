@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fitgate
-from support import finding, homes, judge, write
+from support import cli, finding, homes, judge, write
 
 STORED = {"target": "y", "prediction": "p"}
 
@@ -97,6 +97,14 @@ def test_an_inherited_check_is_removed_by_its_own_name(here):
     data = fitgate.Data(test=homes(40))
     report = fitgate.run(data, extends="parent.yaml", checks=[{"no gaps": False}])
     assert [result.name for result in report.results] == ["missing.rate"]
+
+
+def test_a_report_does_not_replace_a_file_of_rules(here):
+    rules = write("rules.json", '{"columns": {"price": {"nullable": false}}}')
+    write("sales.csv", "price\n1\n")
+    write("gate.yaml", "data: {test: sales.csv}\nchecks: [schema.pandera: {schema: rules.json}]")
+    assert cli("run", "--json", rules).code == 2
+    assert "nullable" in rules.read_text()
 
 
 @pytest.fixture

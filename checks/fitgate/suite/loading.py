@@ -1,6 +1,7 @@
 """A suite, from a file or from Python, checked in full before any data is read."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from fitgate.data import Data, Setup, Task
 from fitgate.errors import FitgateError, SuiteError, suggest
 from fitgate.inputs import matching
 from fitgate.metrics.options import MetricOptions
-from fitgate.options import Label, Location, path_of
+from fitgate.options import Label, Location, SuiteText, path_of
 from fitgate.strict_yaml import read_yaml
 from fitgate.suite.entries import Draft, Entry, apply_items, preset_drafts
 from fitgate.validation import PlacedDict, located, overlaid, validated
@@ -47,10 +48,12 @@ class Suite:
 
     @property
     def files(self) -> list[Path]:
-        """Its suite files, tables and models."""
+        """Its suite files, tables and models, and the files that its checks name."""
         specs = [*self.setup.data.values(), self.setup.model, self.setup.baseline]
         paths = [path_of(each.path) for each in specs if each and isinstance(each.path, str | Path)]
-        return [*self.sources, *paths]
+        options = [value for entry in self.entries for _, value in entry.check]
+        named = [path_of(each) for each in options if isinstance(each, SuiteText)]
+        return [*self.sources, *paths, *filter(os.path.isfile, named)]
 
     @property
     def column_names(self) -> set[str]:
@@ -153,7 +156,8 @@ def _task_of_metrics(entries: Sequence[Entry], setup: Setup) -> Task | None:
     """Stored whole numbers may be quantities or classes; the metrics that are asked for tell."""
     if setup.model or setup.columns.probability or setup.columns.positive:
         return None
-    checks = [each.check for each in entries if isinstance(each.check, MetricOptions)]
+    listed: list[object] = [entry.check for entry in entries]
+    checks = [check for check in listed if isinstance(check, MetricOptions)]
     needs = {check.chosen_metric().needs for check in checks if check.metric} - {None}
     if needs == {"values"}:
         return "regression"
