@@ -90,10 +90,12 @@ def changes(
     table: "SparkTable", other: "SparkTable", column: str, tolerances: Mapping[str, Tolerance]
 ) -> dict[str, Changes]:
     def side(of: "SparkTable", beside: "SparkTable", prefix: str) -> DataFrame:
-        # Linking first keeps most of a population out of the shuffle.
-        linked, _ = divide(of, beside, [column], nulls_match=False)
+        linked = of.data
+        if beside.rows < min(of.rows, limits.BROADCAST_KEYS):
+            # This keeps most of a population out of the shuffle.
+            linked, _ = divide(of, beside, [column], nulls_match=False)
         values = [f"{of.value(name)} AS {prefix}{at}" for at, name in enumerate(tolerances)]
-        return linked.selectExpr(f"{key(of, [column])} AS key", *values)
+        return linked.selectExpr(f"{key(of, [column], nulls_match=False)} AS key", *values)
 
     if not tolerances:
         return {}
