@@ -102,3 +102,16 @@ def test_jobs_grow_with_tables_and_groupings_and_not_with_checks(jobs):
     base = jobs(few)
     assert jobs([*few, *again, "data.placeholders"], extra=30) == base
     assert jobs([*few, {"missing.rate": {"max": 0.1, "by": "town", "name": "by_town"}}]) > base
+
+
+def test_past_the_limits_copies_are_still_found_and_merging_is_declared(limit, tmp_path):
+    limit(EXACT_NUMBERS=500, LEVELS=500, SAMPLED_ROWS=200)
+    train = homes(2000)[["sqft", "lot", "price"]].assign(row=range(2000), address=homes(2000).pin)
+    train.to_parquet(tmp_path / "train.parquet")
+    copies = train[:1000].assign(row=range(5000, 6000), address=homes(1000, seed=1).pin)
+    copies.to_parquet(tmp_path / "test.parquet")
+    paths = {name: tmp_path / f"{name}.parquet" for name in ("train", "test")}
+    data = fitgate.Data(**paths, target="price")
+    report = fitgate.run(data, checks=["leakage.rows"], engine="spark")
+    assert report.results[0].status == "fail", report.results[0].message
+    assert all("may be off by up to" in each.notes[0] for each in report.inputs)
