@@ -29,6 +29,15 @@ class OpenedInputs:
         tables = [each.record() for each in self.tables.values()]
         return tables + [model.record for model in self.inputs.models.values()]
 
+    def with_latest_notes(self, records: list[Input]) -> list[Input]:
+        """An engine notes any approximation only when a check has needed it."""
+        return [
+            each.model_copy(update={"notes": list(self.tables[each.name].stored.notes)})
+            if each.kind == "table"
+            else each
+            for each in records
+        ]
+
 
 def open_inputs(
     setup: Setup, engine: Engine = "local", named: Iterable[str] = (), opener: Opener = open_tables

@@ -1,10 +1,11 @@
 """The columns by which two rows count as the same row."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from fitgate.errors import NotGiven
+from fitgate.errors import NotGiven, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.kinds import LABELS
 from fitgate.tables import Table
@@ -42,6 +43,15 @@ def numbers_rows(table: Table, column: str) -> bool:
         moments = table.moments(column)
         if moments.maximum - moments.minimum < table.rows - 1 or moments.maximum % 1:
             return False
-        values = table.counts(column).values
-        return len(values) == table.rows and bool(np.all(np.floor(values.astype(float)) == values))
-    return table.kind(column) in LABELS and len(table.counts(column).values) == table.rows
+        values = table.counts(column).values.astype(float)
+        return bool(np.all(np.floor(values) == values)) and _all_differ(table, column)
+    return table.kind(column) in LABELS and _all_differ(table, column)
+
+
+def _all_differ(table: Table, column: str) -> bool:
+    """An engine may merge or refuse very many values, and then rows are matched instead."""
+    with suppress(Unjudgeable):
+        if not (counts := table.counts(column)).rank_error:
+            return len(counts.values) == table.rows
+    found = table.repeats([column], nulls_match=False)
+    return found.rows == table.rows and not found.extra

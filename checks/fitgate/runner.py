@@ -101,7 +101,7 @@ def run_suite(
         for entry in suite.entries:
             announce(entry.name, len(results), len(suite.entries))
             results.append(run_check(entry, opened.inputs, strict))
-        records, problems = hashed(), []
+        records, problems = opened.with_latest_notes(hashed()), []
     except Exception as error:
         records, problems = [], getattr(error, "problems", [describe(error)])
         results += [

@@ -187,3 +187,16 @@ def test_every_check_explains_itself(key):
     assert [each.name for each in options(kind) if not each.meaning] == []
     assert purpose(kind).split()[0] in cli("checks", key).text
     assert key in cli("checks").text
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("testing", "test"), ("Test", "test"), ("populaton", "population")]
+)
+def test_a_table_that_a_preset_would_silently_ignore_is_refused(name, meant):
+    suite = f"extends: regression\ndata: {{train: a.csv, {name}: b.csv}}\n"
+    assert problems(suite) == [
+        f"gate.yaml:2: no check uses the table '{name}'. Did you mean '{meant}'?"
+    ]
+    assert load_suite(
+        write("gate.yaml", f"{suite}checks: [drift.features: {{current: {name}}}]")
+    ).entries

@@ -110,7 +110,11 @@ def _finding(result: Any, table: Table) -> Measurement:
     allowed = round(1 - config.kwargs.get("mostly", 1), 12)
     listed = facts.get("partial_unexpected_list") or ()
     # The library lists the first ones it meets, so a partial list would depend on row order.
-    examples = examples_of(each for each in listed if each == each) if len(listed) == count else []
+    examples = (
+        examples_of(each for each in listed if pd.notna(each) is not False)
+        if len(listed) == count
+        else []
+    )
     detail = f"{count:,} of {rows:,} rows break {rule}"
     detail += f", with {allowed:.1%} allowed" if allowed else ""
     detail += f", such as {', '.join(examples)}" if examples else ""

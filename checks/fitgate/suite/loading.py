@@ -1,13 +1,14 @@
 """A suite, from a file or from Python, checked in full before any data is read."""
 
 import contextlib
+import difflib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fitgate.check import ALL_PRESETS
+from fitgate.check import ALL_PRESETS, MODEL_PRESETS
 from fitgate.data import Data, Setup, Task
 from fitgate.errors import FitgateError, SuiteError, suggest
 from fitgate.inputs import matching
@@ -118,6 +119,8 @@ class _Layers:
                 self.problems += _unknown_tables(draft, setup) if setup else []
             except SuiteError as error:
                 self.problems += error.problems
+        if setup and self.preset in MODEL_PRESETS:
+            self.problems += _misnamed_tables(setup, self.drafts, self.settings.get("data"))
         if not self.drafts and not self.problems:
             problem = "the suite has no checks. List some under `checks`, or add `extends: audit`."
             self.problems.append(located(place, problem))
@@ -150,6 +153,23 @@ def _unknown_tables(draft: Draft, setup: Setup) -> Iterator[str]:
                     f"{draft.key} names the table '{name}', which is not under `data`. "
                     + suggest(name, setup.data),
                 )
+
+
+def _misnamed_tables(setup: Setup, drafts: Sequence[Draft], written: Any) -> Iterator[str]:
+    """A preset would skip all that needs `test`, and pass, if the table were called `testing`."""
+    absent = {"train", "test", "population"} - setup.data.keys()
+    named = [each for draft in drafts if draft.listed for each in _names_in(draft.options)]
+    for name in sorted(setup.data.keys() - {"train", "test", "population", *named}):
+        if meant := difflib.get_close_matches(name.lower(), absent, n=1, cutoff=0.7):
+            yield located(
+                getattr(written, "places", {}).get(name, ""),
+                f"no check uses the table '{name}'. Did you mean '{meant[0]}'?",
+            )
+
+
+def _names_in(options: Mapping[str, Any]) -> Iterator[str]:
+    for value in options.values():
+        yield from map(str, value if isinstance(value, list | tuple) else [value])
 
 
 def _task_of_metrics(entries: Sequence[Entry], setup: Setup) -> Task | None:

@@ -45,7 +45,9 @@ class ArrowTable(Table):
         self.typed, self.markers, self.unreadable = source.typed, source.markers, source.unreadable
         self.schema = {each.name: self._kind_of(each.name, each.type) for each in source.schema}
         self.weight = reading.weight if reading.weight in self.schema else None
-        self.stored: Callable[[str], pa.ChunkedArray] = ColumnCache(source.column)
+        self.stored: Callable[[str], pa.ChunkedArray] = ColumnCache(
+            source.column, reading.identities
+        )
         self._within: tuple[ArrowTable, NDArray[np.intp]] | None = None
         self._rows = source.rows
         self._memo = Memo()

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
@@ -19,8 +19,9 @@ class ColumnCache:
     that makes one pass holds nothing. Beyond that, each thread keeps the column it is working on.
     """
 
-    def __init__(self, read: Callable[[str], pa.ChunkedArray]) -> None:
-        self._read, self._room = read, HELD_BYTES
+    def __init__(self, read: Callable[[str], pa.ChunkedArray], ids: Sequence[str]) -> None:
+        """`ids` are always held: they are slow to read, and name the rows in every example."""
+        self._read, self._ids, self._room = read, ids, HELD_BYTES
         self._held: dict[str, pa.ChunkedArray] = {}
         self._reads: Counter[str] = Counter()
         self._latest = threading.local()
@@ -31,7 +32,7 @@ class ColumnCache:
             return self._held[name]
         if getattr(self._latest, "name", None) != name:
             self._latest.name = self._latest.column = None
-            self._latest.column = self._read(name)
+            self._latest.column = _plain_if_distinct(self._read(name))
             self._latest.name = name
             self._offer(name, self._latest.column)
         return self._latest.column
@@ -40,6 +41,16 @@ class ColumnCache:
         with self._lock:
             self._reads[name] += 1
             often = self._reads[name] >= _READS_BEFORE_HOLDING
-            if often and name not in self._held and column.nbytes <= self._room:
+            if name in self._ids:
+                self._held[name] = column
+            elif often and name not in self._held and column.nbytes <= self._room:
                 self._held[name] = column
                 self._room -= column.nbytes
+
+
+def _plain_if_distinct(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Picking rows from a dictionary column merges all its levels first, which for ids is slow."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    levels = sum(len(chunk.dictionary) for chunk in column.chunks)
+    return column.cast(column.type.value_type) if levels > len(column) / 2 else column
