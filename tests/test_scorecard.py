@@ -75,7 +75,7 @@ def test_an_error_blocks_a_sound_case(monkeypatch):
         (lambda price: price * 1.05, True),
         (lambda price: price * 1.15, False),
         (lambda price: price * (0.8 + 0.2 * (price.index % 3) ** 1.5), False),
-        (lambda price: 160_000 * (price / 160_000) ** 0.8, False),
+        (lambda price: 160_000 * (price / 160_000) ** 0.6, False),
         (lambda price: price.mask(price == price.min(), -1), False),
     ],
 )

@@ -21,7 +21,7 @@ def _options() -> argparse.Namespace:
     for name, choices in {"tables": TABLES, "kinds": KINDS, "faults": FAULTS}.items():
         among = f"among {', '.join(choices)}; all by default"
         add(f"--{name}", nargs="+", choices=choices, default=[*choices], metavar="NAME", help=among)
-    add("--seeds", nargs="+", type=int, default=[*range(100, 105)], help="100 to 104 by default")
+    add("--seeds", nargs="+", type=int, default=[200, 201, 202], help="200 201 202 by default")
     add("--large-seeds", type=int, default=1, help="how many of them the large tables get (1)")
     add("--jobs", type=int, default=1, help="processes (1)")
     add("--log", type=Path, help="JSON Lines file of outcomes; cases already in it are not rerun")

@@ -71,3 +71,12 @@ def test_the_target_among_the_inputs_fails():
     model = LinearRegression().fit(rows[["sqft", "price"]], rows.price)
     result = judge("leakage.target", test=rows, model=model, target="price", ignore=["price"])
     assert finding(result, statistic="is_input").status == "fail"
+
+
+@pytest.mark.parametrize(("positives", "wrong", "status"), [(200, 6, "fail"), (27, 1, "warn")])
+def test_a_copy_with_a_few_errors_fails_unless_its_rows_are_too_few(positives, wrong, status):
+    rows = np.arange(1000)
+    frame = pd.DataFrame({"y": rows < positives, "copy": (rows >= wrong) & (rows < positives)})
+    found = finding(judge("leakage.target", test=frame, target="y"), column="copy")
+    assert found.value == pytest.approx(1 - wrong / positives / 2, abs=0.001)
+    assert (found.low < 0.98, found.status) == (True, status)

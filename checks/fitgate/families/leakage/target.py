@@ -18,7 +18,7 @@ class LeakageTarget(LimitedByColumn):
     its levels or ranges, a tree, a monotone fit and a line. The score is AUC, or R² of the target
     or its ranks; a feature with nulls is also scored where it is filled. With more than two
     classes the worst-separated of the ten commonest counts, since an honest feature may well mark
-    one class. A score whose 95% interval reaches below `max` only warns. Weights apply.
+    one class. A score whose 95% interval reaches below both limits only warns. Weights apply.
     """
 
     key = "leakage.target"
@@ -67,7 +67,8 @@ class LeakageTarget(LimitedByColumn):
 
     def _scored(self, trial: Trial, statistic: str, column: str) -> Measurement:
         score, limits = trial.score(column), self.limits_for(column)
-        unsure = above(score.value, limits.max) and not above(score.low, limits.max)
+        clear = above(score.low, limits.max) or above(score.low, limits.warn_max)
+        unsure = above(score.value, limits.max) and not clear
         where = " where it is filled" if score.rows < len(trial.target) else ""
         return Measurement(
             statistic,
