@@ -104,19 +104,33 @@ def small(work: Path) -> Lines:
     yield Target("times the imports", ours.seconds / imports.seconds, at_most=1.5)
 
 
+def spark(work: Path) -> Lines:
+    for times in (1, 10):
+        timing = processes.on_spark(county(work, times) / "summaries.yaml", "local[2]")
+        yield f"five checks on Spark in local mode, at {times} times the rows: {timing}"
+
+
+def cluster(work: Path) -> Lines:
+    timing = processes.on_spark(county(work) / "stored.yaml", "local-cluster[2,1,2048]")
+    yield f"avm from stored predictions on two executor processes: {timing}"
+
+
 PARTS = {part.__name__: part for part in (drift, rivals, ratio, preset, model, scale, small)}
+
+
+ON_REQUEST = {part.__name__: part for part in (spark, cluster)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--only", nargs="+", choices=PARTS | ON_REQUEST, default=list(PARTS))
     parser.add_argument(
         "--work", type=Path, default=Path("benchmarks/work"), help="for 7 GB of data"
     )
     options = parser.parse_args()
     missed = False
     for name in options.only:
-        for line in PARTS[name](options.work):
+        for line in (PARTS | ON_REQUEST)[name](options.work):
             print(f"    {line}" if isinstance(line, Target) else line, flush=True)
             missed |= isinstance(line, Target) and not line.met
     sys.exit(missed)

@@ -23,10 +23,10 @@ class Timing:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def _once(command: list[str | Path]) -> Timing:
+def _once(command: list[str | Path], **variables: str) -> Timing:
     start = time.perf_counter()
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env=os.environ | peers.NO_TELEMETRY
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | peers.NO_TELEMETRY | variables
     ) as process:
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
@@ -48,9 +48,16 @@ def timed(command: list[str | Path]) -> Timing:
 
 
 def fitgate(suite: Path) -> Timing:
-    return timed(
-        [sys.executable, "-m", "fitgate", "run", suite, "--json", suite.with_suffix(".json")]
-    )
+    return timed(_run(suite, ".json"))
+
+
+def on_spark(suite: Path, master: str) -> Timing:
+    """The memory is the Python driver's. The JVM is another process, with a fixed heap."""
+    return _once([*_run(suite, ".spark.json"), "--engine", "spark"], MASTER=master)
+
+
+def _run(suite: Path, suffix: str) -> list[str | Path]:
+    return [sys.executable, "-m", "fitgate", "run", suite, "--json", suite.with_suffix(suffix)]
 
 
 def peer(name: str, folder: Path) -> Timing:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+import fitgate
 from fitgate.errors import InputError, Unjudgeable
 from fitgate.tables import Grouping, Overlap
 
@@ -97,3 +98,18 @@ def test_a_frame_in_memory_meets_a_table_too_large_to_fetch(opened, frame, path,
     limit(FETCHED_VALUES=1000, BROADCAST_KEYS=0)
     sales = opened(pd.DataFrame({"pin": ["0000007", "0000007", "7", None]}))
     assert sales.overlap(opened(path), ["pin"]) == Overlap(rows=4, matched=2)
+
+
+def test_periods_and_early_rows_stay_exact_when_times_are_merged(frame, tmp_path):
+    seconds = np.random.default_rng(1).integers(0, 6 * 365 * 86400, ROWS)
+    rows = frame[["pin", "town"]].assign(
+        at=pd.Timestamp("2018-01-01") + pd.to_timedelta(seconds, "s")
+    )
+    rows[rows["at"] < "2022-06-01"].to_parquet(tmp_path / "train.parquet")
+    rows[rows["at"] > "2022-05-10"].to_parquet(tmp_path / "test.parquet")
+    tables = {name: tmp_path / f"{name}.parquet" for name in ("train", "test")}
+    data = fitgate.Data(**tables, time="at", segments=["town"], split="time")
+    checks = [{"data.volume": {"table": "train"}}, "leakage.time"]
+    local, on_spark = (fitgate.run(data, checks=checks, engine=each) for each in ("local", "spark"))
+    assert [each.status for each in on_spark.results] == ["pass", "fail"]
+    assert on_spark.results == local.results

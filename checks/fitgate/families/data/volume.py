@@ -1,4 +1,5 @@
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -12,11 +13,11 @@ from fitgate.check import OnTables, Output, Tested
 from fitgate.errors import InputError, Unjudgeable
 from fitgate.families.data.audited import PRESETS, finite, known_values
 from fitgate.inputs import Inputs
-from fitgate.kinds import date_label, seconds_of
+from fitgate.kinds import NO_SEGMENT, date_label, label_of, seconds_of
 from fitgate.measurement import Limits, Measurement, Severity
 from fitgate.options import Count, Names, Number
 from fitgate.stats.volume import dip_p, expected_rows
-from fitgate.tables import Counts, Table
+from fitgate.tables import Counts, Grouping, Table
 
 Span = Literal["day", "week", "month", "quarter", "year"]
 
@@ -49,6 +50,25 @@ class _Calendar:
         year, month = divmod(period * _MONTHS[self.span] + 1970 * 12, 12)
         within = {"year": "", "quarter": f"-Q{month // 3 + 1}", "month": f"-{month + 1:02}"}
         return f"{year}{within[self.span]}"
+
+
+def _monthly(rows: Mapping[str, int]) -> Counts:
+    """Rows by month, as counts of each month's first instant."""
+    months = sorted(rows.keys() - {NO_SEGMENT})
+    starts = np.array(months, "datetime64[M]").astype("datetime64[s]").astype(float)
+    counts = np.array([rows[month] for month in months], np.int64)
+    return Counts(starts, counts, counts, float(counts.sum()))
+
+
+def _times_by(table: Table, column: str, calendar: _Calendar, by: Grouping) -> Mapping[str, Counts]:
+    """By month where that will do: an engine may merge single times across a period's edge."""
+    if not calendar.dated or calendar.span not in _MONTHS or by.period:
+        return table.counts_by(column, by)
+    rows: dict[str, dict[str, int]] = defaultdict(dict)
+    for month, found in table.counts_by(by.column, Grouping(column, "month")).items():
+        for label, count in zip(found.values, found.counts, strict=True):
+            rows[label_of(label)][month] = count
+    return {label: _monthly(rows[label]) for label in sorted(rows)}
 
 
 class DataVolume(OnTables, Tested):
@@ -84,12 +104,14 @@ class DataVolume(OnTables, Tested):
         counts = known_values(table, column)
         if self.max_age_days is not None:
             yield self._age(table, column)
+        if counts.rank_error and self.period not in ("day", "week"):
+            counts = _monthly(table.sizes(Grouping(column, "month")))
         calendar = self._calendar(table, column, counts)
         yield from self._dips(table, column, calendar, counts, {})
         segments = [each for each in inputs.roles.segments if each in table.schema]
         for name in segments if self.by is None else self.by:
             by = inputs.grouping(name, table)
-            for label, part in table.counts_by(column, by).items():
+            for label, part in _times_by(table, column, calendar, by).items():
                 yield from self._dips(table, column, calendar, part, by.segment(label))
 
     def _calendar(self, table: Table, column: str, counts: Counts) -> _Calendar:
@@ -117,6 +139,10 @@ class DataVolume(OnTables, Tested):
         segment: Mapping[str, str],
     ) -> Iterator[Measurement]:
         """A finding for each run of thin periods, or else for the thinnest period."""
+        if counts.rank_error:
+            raise InputError(
+                f"'{column}' has too many values to count by {calendar.span}. Use month."
+            )
         times, sizes = finite(counts)
         periods = calendar.periods(times)
         rows = np.bincount(periods - periods[:1].sum(), sizes).astype(float)

@@ -45,7 +45,7 @@ class LeakageTime(Compares):
         boundary = earliest_allowed(reference, column, fitted)
         counts = current.counts(column)
         times = as_times(current, column, counts.values)
-        early, examples = times < boundary, []
+        early, count, examples = times < boundary, 0, []
         if early.any():
             by_label = current.kind(column) in LABELS
             test = (
@@ -55,11 +55,11 @@ class LeakageTime(Compares):
             )
             rows = current.where([test])
             show = [column, *naming_columns(inputs, current)]
-            examples = rows.overlap(rows, [column], show=show).examples
+            count, examples = rows.rows, rows.overlap(rows, [column], show=show).examples
         last, first = spelt(reference, column, fitted.max()), spelt(current, column, times.min())
         return Measurement(
             "early_rows",
-            int(counts.counts[early].sum()),
+            count,
             Limits(max=self.max),
             table=current.name,
             column=column,

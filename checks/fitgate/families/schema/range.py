@@ -99,6 +99,8 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         detail = f"{rows:,} of {values:,} values; {reference.name} runs from {ends[0]} to {ends[1]}"
         if rows:
             detail += f", and the commonest outside is {spelt(commonest, kind)}"
+            if error := current.counts(column).rank_error:
+                detail += f"; the share is within {2 * error:.2g} of exact"
         # A model has learned nothing from a constant, and time may well bring its first change.
         harmless = contrast.inputs.split == "time" and low == high and not self.gave("max")
         return Measurement(
