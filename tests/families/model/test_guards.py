@@ -306,3 +306,14 @@ def test_a_memoriser_that_ranks_fairly_fails_on_its_probabilities(
     train = pd.DataFrame({"y": y, "p": np.where(y, on_train, 1 - on_train)})
     test = pd.DataFrame({"y": y, "p": np.where(said, on_test, 1 - on_test)})
     assert judge("model.overfit", options, train=train, test=test, **CHANCES).status == status
+
+
+@pytest.mark.parametrize(("train_error", "status"), [(0, "fail"), (0.3, "warn")])
+def test_one_wild_error_does_not_excuse_a_memoriser_of_numbers(train_error, status):
+    price = np.resize([-1.0, 1.0], 200)
+    error = np.r_[10, np.resize([0.7, 0.7, -0.7, -0.7], 199)]
+    train = pd.DataFrame({"price": price, "estimate": price + train_error})
+    test = pd.DataFrame({"price": price, "estimate": price + error})
+    found = finding(judge("model.overfit", train=train, test=test, **STORED))
+    assert found.value == pytest.approx(0.994 - train_error, abs=0.005)
+    assert (found.p_value > 0.001, found.status) == (True, status)

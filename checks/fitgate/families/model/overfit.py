@@ -10,7 +10,7 @@ from fitgate.families.model import scales
 from fitgate.families.model.naive import clearly_beats_naive
 from fitgate.inputs import Inputs
 from fitgate.measurement import Limits, Measurement, above
-from fitgate.metrics import METRICS, Metric, Scored, difference, headline, scored
+from fitgate.metrics import METRICS, Metric, Scored, difference, estimate, headline, scored
 from fitgate.phrasing import number
 from fitgate.tables import Table
 
@@ -42,7 +42,9 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
 
     A classifier can memorise and still rank fairly. So unless you set a limit, one that has
     memorised fails from a gap of 0.1 if its Brier score on test is clearly worse than that of
-    guessing the class shares, or worse at all when it recalls train without any error.
+    guessing the class shares, or worse at all when it recalls train without any error. For numbers,
+    one that has memorised and does not clearly beat the mean fails on its gap alone, since a few
+    large errors would otherwise leave any gap to chance.
     """
 
     key = "model.overfit"
@@ -73,6 +75,7 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
         )
         detail += "; it has memorised, and its probabilities are worse than a guess" * rote
         spared = above(value, limits.max) and not self.gave("max") and _has_learned(sides, test)
+        plain = not self.gave("max") and _only_recalls(sides)
         yield Measurement(
             "overfit_gap",
             value,
@@ -82,7 +85,7 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
             low=gap.low / sides.unit,
             high=gap.high / sides.unit,
             p_value=gap.p_above((limit or 0) * sides.unit),
-            rule="chance_or_warn" if above(value, limits.max) else "point",
+            rule="chance_or_warn" if above(value, limits.max) and not plain else "point",
             severity="warn" if spared else None,
             label="train-test gap" if test.classes else "train-test gap in target SDs",
             detail=detail + ("; not blocking, as it generalises without memorising" * spared),
@@ -125,6 +128,14 @@ def _has_learned(sides: _Sides, test: Scored) -> bool:
     share = metric.value(sides.train) / metric.value(sides.test)
     root = share if test.classes is None else share**0.5
     return root >= _MEMORISED and clearly_beats_naive(sides.test)
+
+
+def _only_recalls(sides: _Sides) -> bool:
+    rmse = METRICS["rmse"]
+    if sides.test.classes or rmse.value(sides.train) >= _MEMORISED * rmse.value(sides.test):
+        return False
+    varies = bool(np.ptp(sides.test.actual))
+    return varies and estimate(METRICS["rmse_over_sd"], sides.test).high >= 1
 
 
 def _learned_by_rote(train: Scored, test: Scored) -> bool:
