@@ -39,8 +39,9 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
 
     Prices and the like outgrow their range, so under `split: time` that only warns, and it takes a
     whole width to fail, unless you write `margin` or `max`. A code such as -999 outside the range
-    warns in any share. A new unit can stay inside the range, so in the population a feature also
-    fails when its quartiles all moved by one factor of over 3, beyond chance.
+    warns in any share. A new unit can stay inside the range, so in the population, and where the
+    range only warns, a feature also fails when its quartiles all moved by one factor of over 3,
+    beyond chance.
     """
 
     key = "schema.range"
@@ -83,7 +84,8 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         if kind == "number" and not written and not _is_over(found) and found.evidence["rows"]:
             yield from new_codes(contrast, column, *found.evidence["allowed"])
         is_failing = _is_over(found) and not found.severity
-        if kind == "number" and not written and not is_failing and contrast.has_population:
+        is_suspect = contrast.has_population or _is_over(found)
+        if kind == "number" and not written and not is_failing and is_suspect:
             yield from rescaled(contrast, column, self.min_rows)
 
     def _outside(self, contrast: Contrast, column: str, kind: Kind, margin: float) -> Measurement:
