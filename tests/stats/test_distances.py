@@ -103,3 +103,16 @@ def test_deciles_keep_a_common_value_apart_from_its_neighbours():
     bins = distances.by_decile(counts_of(mostly_ones), counts_of(mixed))
     assert bins.first == pytest.approx([0.05, 0.95])
     assert bins.second == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_ks_finds_the_widest_gap_wherever_it_lies(seed):
+    rng = np.random.default_rng(seed)
+    first, second = (
+        rng.normal(rng.normal(0, 0.05), 1, rng.integers(1, 5000)).round(rng.integers(1, 9))
+        for _ in "ab"
+    )
+    found = distances.kolmogorov_smirnov(counts_of(first), counts_of(second))
+    assert found.value == pytest.approx(
+        stats.ks_2samp(first, second, method="asymp").statistic, abs=1e-12
+    )

@@ -1,5 +1,8 @@
 """The command line. Commands import their work late, so that `--help` stays quick."""
 
+import atexit
+import gc
+
 import typer
 
 from fitgate.cli.catalogue import checks, schema
@@ -47,6 +50,9 @@ def _options(
 def main() -> None:
     from fitgate.errors import describe
 
+    # Importing the libraries makes many objects and little garbage, and the exit needs no sweep.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except Exception as error:

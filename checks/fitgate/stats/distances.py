@@ -1,6 +1,7 @@
 """How far apart two samples are, and whether that is beyond chance."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,6 +12,7 @@ from scipy import special
 Floats = NDArray[np.float64]
 
 BINS = 10
+_STRIDE = 32
 _RARE = 5  # the fewest expected rows for which a chi-squared cell is trusted
 
 
@@ -57,6 +59,15 @@ def _running_totals(sample: Sample) -> NDArray[Any]:
     return running
 
 
+def _shares_below(sample: Sample) -> Callable[[NDArray[np.intp]], Floats]:
+    """`cumulative` at some positions. Equal weights need no adding up."""
+    weights = sample.weights
+    if weights.strides == (0,) or weights.min() == weights.max():
+        return lambda positions: positions / len(weights)
+    running = _running_totals(sample)
+    return lambda positions: running[positions] / running[-1]
+
+
 def quantiles(sample: Sample, shares: Any) -> Floats:
     """The least values that have at least these shares at or below them."""
     return sample.values[np.searchsorted(cumulative(sample)[1:], np.asarray(shares) - 1e-12)]
@@ -65,12 +76,28 @@ def quantiles(sample: Sample, shares: Any) -> Floats:
 def kolmogorov_smirnov(first: Sample, second: Sample) -> Distance:
     """The exact distance, with Smirnov's limiting p-value, which ties only make more cautious."""
     short, long = sorted((first, second), key=lambda sample: len(sample.values))
-    # The widest gap is just before or just after a step of either curve, so one's steps suffice.
-    before = np.searchsorted(long.values, short.values)
-    after = before + (long.values.take(before, mode="clip") == short.values)
-    own, other = cumulative(short), _running_totals(long)
-    ahead, behind = own[1:] - other[after] / other[-1], other[before] / other[-1] - own[:-1]
-    gap = float(max(ahead.max(), behind.max()))
+    own, other = _shares_below(short), _shares_below(long)
+
+    def gaps(steps: NDArray[np.intp]) -> tuple[float, Floats, Floats]:
+        # The widest gap is just before or after a step of either curve, so one's steps suffice.
+        values = short.values[steps]
+        before = np.searchsorted(long.values, values)
+        under, upto = (
+            other(before),
+            other(before + (long.values.take(before, mode="clip") == values)),
+        )
+        return (
+            float(np.maximum(own(steps + 1) - upto, under - own(steps)).max(initial=0)),
+            under,
+            upto,
+        )
+
+    # Both curves only rise, so a look at every few steps rules out most stretches between them.
+    marks = np.append(np.arange(0, len(short.values), _STRIDE), len(short.values) - 1)
+    gap, under, upto = gaps(marks)
+    at_most = np.maximum(own(marks[1:]) - upto[:-1], under[1:] - own(marks[:-1] + 1))
+    open_steps = (marks[:-1][at_most > gap, None] + np.arange(1, _STRIDE)).ravel()
+    gap = max(gap, gaps(open_steps[open_steps < len(short.values)])[0])
     size = 1 / (1 / first.effective_n + 1 / second.effective_n)
     return Distance(gap, float(special.kolmogorov(math.sqrt(size) * gap)))
 

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 # Longer counts are worked out again when needed, so that memory follows one column.
 REMEMBERED_VALUES = 50_000
 SMALLEST_READING = 20_000
-BATCH_CELLS = 10_000_000
+BATCH_CELLS = 3_000_000
 
 
 class ArrowTable(Table):

@@ -1,5 +1,6 @@
 """Stored Arrow columns, turned into the floats and labels that tables work with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 
+_MOST_DICTIONARIES = 64
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -56,7 +58,7 @@ def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def floats(column: pa.ChunkedArray) -> Floats:
-    """Numbers, or dates as seconds, with NaN for null. The result may be read-only."""
+    """Numbers, or dates as seconds, with NaN for null. The result is the caller's own."""
     column, per_second = decoded(column), 1.0
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("ms"))
@@ -64,8 +66,41 @@ def floats(column: pa.ChunkedArray) -> Floats:
         column, per_second = column.cast(pa.int64()), _TICKS_PER_SECOND[column.type.unit]
     if pa.types.is_decimal(column.type):
         column = column.cast(pa.string())  # a direct cast can miss the nearest float
-    values = column.cast(pa.float64(), safe=False).to_numpy()
+    values = np.empty(len(column))
+    for chunk, part in _beside(column.cast(pa.float64(), safe=False), values):
+        part[:] = _buffer_of(chunk, np.float64)
+        _fill_nulls(part, chunk, np.nan)
     return values if per_second == 1 else values / per_second
+
+
+def _beside(
+    column: pa.ChunkedArray, whole: NDArray[Any]
+) -> Iterator[tuple[pa.Array, NDArray[Any]]]:
+    """Each chunk that has rows, with its part of an array for the whole column."""
+    start = 0
+    for chunk in filter(len, column.chunks):
+        yield chunk, whole[start : start + len(chunk)]
+        start += len(chunk)
+
+
+def _buffer_of(chunk: pa.Array, dtype: type) -> NDArray[Any]:
+    """A view in which nulls hold anything. `to_numpy` would copy it, and import pandas."""
+    return np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
+
+
+def _fill_nulls(values: NDArray[Any], chunk: pa.Array, fill: float) -> None:
+    if chunk.null_count:
+        valid = np.frombuffer(chunk.buffers()[0], np.uint8)
+        null = np.unpackbits(~valid, count=chunk.offset + len(chunk), bitorder="little")
+        values[np.flatnonzero(null[chunk.offset :].view(bool))] = fill
+
+
+def _positions(indices: pa.Array) -> NDArray[np.intp]:
+    if not len(indices):
+        return np.empty(0, np.intp)
+    positions = _buffer_of(indices.cast(pa.int32()), np.int32).astype(np.intp)
+    _fill_nulls(positions, indices, -1)
+    return positions
 
 
 def labels(column: pa.ChunkedArray) -> Labels:
@@ -73,16 +108,22 @@ def labels(column: pa.ChunkedArray) -> Labels:
         return Labels(np.full(len(column), -1, np.int32), pa.array([], pa.large_string()))
     if pa.types.is_floating(value_type(column.type)):
         column = pa.chunked_array([pa.array(floats(column), from_pandas=True)])
-    encoded = pc.dictionary_encode(column).combine_chunks()
-    if len(encoded.dictionary) > 2 * len(encoded):  # a few rows of a column of ids
-        encoded = pc.dictionary_encode(encoded.dictionary_decode())
-    spelt = _spell(encoded.dictionary)
-    levels = pc.unique(spelt).drop_null().sort()
-    recode = np.append(pc.index_in(spelt, levels).fill_null(-1).to_numpy(), np.int32(-1))
-    codes = encoded.indices.cast(pa.int32())
-    return Labels(
-        recode.take((codes.fill_null(-1) if codes.null_count else codes).to_numpy()), levels
-    )
+    if not pa.types.is_dictionary(column.type) or _has_more_levels_than_rows(column):
+        column = pa.chunked_array([pc.dictionary_encode(decoded(column)).combine_chunks()])
+    elif column.num_chunks > _MOST_DICTIONARIES:
+        column = pa.chunked_array([column.combine_chunks()])
+    spellings = [_spell(chunk.dictionary) for chunk in filter(len, column.chunks)]
+    levels = pc.unique(pa.concat_arrays(spellings)).drop_null().sort()
+    codes = np.empty(len(column), np.int32)
+    for (chunk, part), spelt in zip(_beside(column, codes), spellings, strict=True):
+        recode = np.append(_positions(pc.index_in(spelt, levels)), -1).astype(np.int32)
+        recode.take(_positions(chunk.indices), out=part, mode="wrap")
+    return Labels(codes, levels)
+
+
+def _has_more_levels_than_rows(column: pa.ChunkedArray) -> bool:
+    """As a few rows of a column of ids have."""
+    return sum(len(chunk.dictionary) for chunk in column.chunks) > 2 * len(column)
 
 
 def _spell(values: pa.Array) -> pa.Array:

@@ -33,7 +33,8 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
         mean = low if low == high else float(np.average(kept, weights=kept_weights))
         if size > 1:
             with np.errstate(over="ignore"):
-                squares = np.square(kept - mean)
+                squares = kept - mean
+                np.square(squares, out=squares)
             variance = float(np.average(squares, weights=kept_weights)) * size / (size - 1)
     infinite = rows - nulls - len(kept)
     return Moments(
@@ -55,12 +56,13 @@ def _ratio(part: float, whole: float) -> float:
 
 
 def number_counts(values: Floats, weights: Floats | None) -> Counts:
+    """Sorts `values` in place."""
     if weights is not None:
         known = ~np.isnan(values)
         distinct, positions = np.unique(values[known], return_inverse=True)
         return level_counts(positions, distinct, weights[known])
-    ordered = np.sort(values)
-    ordered = ordered[: np.searchsorted(ordered, np.nan)]
+    values.sort()
+    ordered = values[: np.searchsorted(values, np.nan)]
     is_edge = np.ones(len(ordered) + 1, bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
     if is_edge.all():
