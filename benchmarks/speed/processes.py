@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.speed import peers
 
-_LONG_RUN = 20.0
+_ENOUGH_SECONDS = 45
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ def _once(command: list[str | Path], **variables: str) -> Timing:
 
 
 def timed(command: list[str | Path]) -> Timing:
-    """The median time of three runs, or one run if it is long, and the highest peak memory."""
-    runs = [_once(command)]
-    if runs[0].seconds < _LONG_RUN:
-        runs += [_once(command), _once(command)]
+    """The median time of five runs, or fewer if they are long, and the highest peak memory."""
+    runs: list[Timing] = []
+    while len(runs) < 5 and sum(run.seconds for run in runs) < _ENOUGH_SECONDS:
+        runs.append(_once(command))
     seconds = statistics.median(run.seconds for run in runs)
     return Timing(seconds, max(run.gigabytes for run in runs), runs[-1].output)
 

@@ -223,7 +223,7 @@ def _bin_rows(sides: Mapping[str, Counts]) -> list[dict[str, Any]]:
         edges = low + step * np.arange(math.ceil((high - low + 1) / step) + 1, dtype=np.float64)
     rows = []
     for name, counts in sides.items():
-        below = distances.cumulative(counts)[np.searchsorted(counts.values, edges[1:-1])]
+        below = distances.shares_below(counts)(np.searchsorted(counts.values, edges[1:-1]))
         shares = np.diff(below, prepend=0, append=1)
         rows += [
             {"table": name, "low": start, "high": end, "share": share}

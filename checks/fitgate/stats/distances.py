@@ -59,24 +59,32 @@ def _running_totals(sample: Sample) -> NDArray[Any]:
     return running
 
 
-def _shares_below(sample: Sample) -> Callable[[NDArray[np.intp]], Floats]:
-    """`cumulative` at some positions. Equal weights need no adding up."""
+def _is_even(sample: Sample) -> bool:
     weights = sample.weights
-    if weights.strides == (0,) or weights.min() == weights.max():
-        return lambda positions: positions / len(weights)
+    return weights.strides == (0,) or bool(weights.min() == weights.max())
+
+
+def shares_below(sample: Sample) -> Callable[[NDArray[np.intp]], Floats]:
+    """`cumulative` at some positions. Equal weights need no adding up."""
+    if _is_even(sample):
+        return lambda positions: positions / len(sample.weights)
     running = _running_totals(sample)
     return lambda positions: running[positions] / running[-1]
 
 
 def quantiles(sample: Sample, shares: Any) -> Floats:
     """The least values that have at least these shares at or below them."""
-    return sample.values[np.searchsorted(cumulative(sample)[1:], np.asarray(shares) - 1e-12)]
+    wanted = np.asarray(shares) - 1e-12
+    if _is_even(sample):
+        return sample.values[np.maximum(np.ceil(wanted * len(sample.values)).astype(int) - 1, 0)]
+    running = np.cumsum(sample.weights)
+    return sample.values[np.searchsorted(running / running[-1], wanted)]
 
 
 def kolmogorov_smirnov(first: Sample, second: Sample) -> Distance:
     """The exact distance, with Smirnov's limiting p-value, which ties only make more cautious."""
     short, long = sorted((first, second), key=lambda sample: len(sample.values))
-    own, other = _shares_below(short), _shares_below(long)
+    own, other = shares_below(short), shares_below(long)
 
     def gaps(steps: NDArray[np.intp]) -> tuple[float, Floats, Floats]:
         # The widest gap is just before or after a step of either curve, so one's steps suffice.

@@ -12,7 +12,6 @@ from fitgate.check import ALL_PRESETS, MODEL_PRESETS
 from fitgate.data import Data, Setup, Task
 from fitgate.errors import FitgateError, SuiteError, suggest
 from fitgate.inputs import matching
-from fitgate.metrics.options import MetricOptions
 from fitgate.options import Label, Location, SuiteText, path_of
 from fitgate.strict_yaml import read_yaml
 from fitgate.suite.entries import Draft, Entry, apply_items, preset_drafts
@@ -176,8 +175,8 @@ def _task_of_metrics(entries: Sequence[Entry], setup: Setup) -> Task | None:
     """Stored whole numbers may be quantities or classes; the metrics that are asked for tell."""
     if setup.model or setup.columns.probability or setup.columns.positive:
         return None
-    listed: list[object] = [entry.check for entry in entries]
-    checks = [check for check in listed if isinstance(check, MetricOptions)]
+    listed: list[Any] = [entry.check for entry in entries]
+    checks = [check for check in listed if hasattr(check, "chosen_metric")]
     needs = {check.chosen_metric().needs for check in checks if check.metric} - {None}
     if needs == {"values"}:
         return "regression"
