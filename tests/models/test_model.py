@@ -271,3 +271,9 @@ def test_codes_that_look_like_numbers_reach_an_encoder_behind_an_imputer():
     )
     frame.to_csv("t.csv", index=False)
     assert predictions(model, "t.csv").values == pytest.approx(model.predict(frame))
+
+
+def test_a_table_of_several_batches_is_predicted_in_order(monkeypatch):
+    monkeypatch.setattr("fitgate.tables.arrow.BATCH_CELLS", 3 * 70)
+    model = linear_model.Ridge().fit(X, Y)
+    assert predictions(model).values == pytest.approx(model.predict(X))

@@ -47,12 +47,18 @@ def _options(
     pass
 
 
-def main() -> None:
-    from fitgate.errors import describe
-
+def _tune_memory() -> None:
     # Importing the libraries makes many objects and little garbage, and the exit needs no sweep.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Once a block this large is freed, glibc reuses smaller ones and stops mapping each afresh.
+    bytes(32_000_000)
+
+
+def main() -> None:
+    from fitgate.errors import describe
+
+    _tune_memory()
     try:
         app()
     except Exception as error:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fitgate.parallel import thread_map
 from fitgate.provenance.copies import comes_from, is_a, transformed
 from fitgate.provenance.rows import Rows, take
 
@@ -17,6 +18,8 @@ def quickly_fitted(twin: Any, rows: Rows) -> Any | None:
         return None
     if _fills_nulls(twin) and twin.strategy == "median":
         return twin.fit(_summarised(pieces, _median))
+    if _fills_nulls(twin) and twin.strategy == "mean" and _all_floats(pieces):
+        return twin.fit(_summarised(pieces, lambda column: [column.mean()]))
     encodes = is_a(twin, "OneHotEncoder", "OrdinalEncoder")
     if encodes and not (twin.min_frequency or twin.max_categories):
         return twin.fit(_summarised(pieces, pd.Series.unique))
@@ -25,7 +28,7 @@ def quickly_fitted(twin: Any, rows: Rows) -> Any | None:
 
 def quickly_transformed(step: Any, values: Any) -> Any:
     if _is_usual(step, values) and _keeps_its_columns(step, values):
-        if _fills_nulls(step) and (_frame(values).dtypes == np.float64).all():
+        if _fills_nulls(step) and _all_floats([values]):
             return _filled(step, values)
         if is_a(step, "OrdinalEncoder"):
             return _encoded(step, values)
@@ -41,6 +44,10 @@ def _fills_nulls(step: Any) -> bool:
     return is_a(step, "SimpleImputer") and pd.isna(step.missing_values) and not step.add_indicator
 
 
+def _all_floats(pieces: list[Any]) -> bool:
+    return all((_frame(each).dtypes == np.float64).all() for each in pieces)
+
+
 def _keeps_its_columns(step: Any, values: Any) -> bool:
     row = transformed(step, take(values, [0]))
     return isinstance(row, np.ndarray) and row.shape[1] == values.shape[1] and row.dtype == float
@@ -51,9 +58,14 @@ def _frame(values: Any) -> pd.DataFrame:
 
 
 def _filled(imputer: Any, values: Any) -> Any:
-    filled = _frame(values).to_numpy(copy=True)
-    fills = transformed(imputer, take(values, [0]) * np.nan)
-    np.copyto(filled, fills, where=np.isnan(filled))
+    frame, filled = _frame(values), np.empty(values.shape, order="F")
+    (fills,) = transformed(imputer, take(values, [0]) * np.nan)
+
+    def fill(at: int) -> None:
+        filled[:, at] = frame.iloc[:, at].to_numpy()
+        filled[np.isnan(filled[:, at]), at] = fills[at]
+
+    thread_map(fill, range(len(fills)))
     return filled
 
 

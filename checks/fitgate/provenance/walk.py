@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitgate.models.introspection import inner
+from fitgate.parallel import thread_map
 from fitgate.provenance.copies import is_a, replay_obstacle, transformed, unfitted
 from fitgate.provenance.rows import Candidates, Rows, dense, spaced, take
 from fitgate.provenance.shortcuts import quickly_transformed
@@ -95,14 +96,18 @@ def _joined(union: Any, rows: Rows, branches: list[Candidates]) -> Any:
     some = spaced(np.shape(rows.x())[0], _TRIAL_ROWS)
     trial = transformed(union, take(rows.x(), some))
     if isinstance(trial, np.ndarray) and trial.dtype == float:
-        outputs = [dense(branch.named(rows.name).x()) for branch in branches]
-        # Joined column by column, as tables are stored, which spares transposing them.
-        joined = np.concatenate(
-            [np.atleast_2d(each.T) for each in outputs], dtype=float, casting="unsafe"
-        ).T
+        joined = _abreast([dense(branch.named(rows.name).x()) for branch in branches])
         if np.array_equal(joined[some], trial, equal_nan=True):
             return joined
     return transformed(union, rows.x())
+
+
+def _abreast(outputs: list[Any]) -> Any:
+    """Joined column by column, as tables are stored, which spares transposing them."""
+    columns = [column for each in outputs for column in np.atleast_2d(each.T)]
+    joined = np.empty((len(columns), len(columns[0])))
+    thread_map(lambda at: np.copyto(joined[at], columns[at], casting="unsafe"), range(len(columns)))
+    return joined.T
 
 
 def _narrowed(given: Candidates, columns: Any) -> Candidates:

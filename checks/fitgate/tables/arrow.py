@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from fitgate.errors import InputError, UnreadableColumn
 from fitgate.files import Source
 from fitgate.kinds import LABELS, Kind
 from fitgate.memo import Memo
-from fitgate.parallel import thread_map
+from fitgate.parallel import in_background, thread_map
 from fitgate.tables import arrow_columns as columns_
 from fitgate.tables import arrow_matching as matching
 from fitgate.tables import arrow_reductions as reductions
@@ -272,9 +273,17 @@ class ArrowTable(Table):
     def batches(self, columns: Sequence[str]) -> Iterator["pd.DataFrame"]:
         held = dict(zip(columns, thread_map(self._readable, columns), strict=True))
         step = max(1, BATCH_CELLS // max(1, len(columns)))
-        for start in range(0, self.rows, step):
+
+        def batch(start: int) -> "pd.DataFrame":
             piece = pa.table({name: column.slice(start, step) for name, column in held.items()})
-            yield self._derive(piece.num_rows, piece.column).fetch(columns, stored=True)
+            return self._derive(piece.num_rows, piece.column).fetch(columns, stored=True)
+
+        # The next batch is made ready while the caller works on this one.
+        ready: Callable[[], pd.DataFrame] = partial(batch, 0)
+        for start in range(step, self.rows, step):
+            frame, ready = ready(), in_background(partial(batch, start))
+            yield frame
+        yield ready()
 
     def groups(self, by: Grouping) -> "pd.Categorical":
         import pandas as pd

@@ -51,7 +51,7 @@ class DriftImportance(Contrasts, LimitedByColumn):
     """`gain` compares two tree models, and reads no rows. `shap` needs LightGBM. `permutation` is
     how far shuffling a column moves the predictions of any model. `auto` is the first that fits,
     passing over SHAP for a model with more than 20,000 splits."""
-    rows: Count = 200
+    rows: Count = 100
     """The size of the seeded sample that SHAP or permutation is worked out on, for each side."""
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
