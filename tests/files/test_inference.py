@@ -182,7 +182,8 @@ def test_the_time_column(cells):
 
 
 @pytest.mark.parametrize("other", ["2024-01-31T05:30:00-05:00", "1/31/2024 4:00 PM +0530"])
-def test_one_instant_in_two_zones_is_equal(cells, other):
+def test_one_instant_in_two_zones_is_equal(cells, other, monkeypatch):
+    monkeypatch.setenv("PYARROW_IGNORE_TIMEZONE", "1")  # as importing pandera does
     instant = dt.datetime(2024, 1, 31, 10, 30, tzinfo=dt.UTC)
     assert cells("2024-01-31 10:30:00Z", other)["x"] == [instant, instant]
 

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -191,6 +192,11 @@ def _zone(written: str) -> dt.tzinfo:
     return dt.timezone(-offset if written[0] == "-" else offset)
 
 
+def in_utc(value: Any) -> Any:
+    """pandera and Spark set PYARROW_IGNORE_TIMEZONE, under which Arrow drops a datetime's zone."""
+    return value.astimezone(dt.UTC) if getattr(value, "tzinfo", None) else value
+
+
 def _known(moments: Moments) -> Mask:
     return np.array([each is not None for each in moments], bool)
 
@@ -204,7 +210,7 @@ def _column(
             "with no time zone, beside times that have one. Write every time with a zone, or none."
         )
         return spellings.refuse("date", naive, why)
-    values = pa.array(moments, pa.timestamp("us", "UTC" if zoned.any() else None))
+    values = pa.array(map(in_utc, moments), pa.timestamp("us", "UTC" if zoned.any() else None))
     if not zoned.any() and all(each.time() == dt.time() for each in moments if each):
         values = values.cast(pa.date32())
     return spellings.read_as(values, habit, note)
