@@ -6,15 +6,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from fitgate.models.spec import ModelEntry
+from fitgate.models.spec import MODEL_SUFFIXES, ModelEntry
 from fitgate.options import Count, Options
 from fitgate.roles import Roles
 from fitgate.tables.spec import TableEntry
 from fitgate.validation import validated
 
 Task = Literal["regression", "classification"]
-
-_MODEL_SUFFIXES = (".skops", ".txt", ".pkl", ".pickle", ".joblib")
 
 
 class Setup(Options):
@@ -58,7 +56,7 @@ class Data:
         seed: int = 0,
         **roles: Any,
     ) -> None:
-        if isinstance(baseline, str) and Path(baseline).suffix.lower() not in _MODEL_SUFFIXES:
+        if isinstance(baseline, str) and Path(baseline).suffix.lower() not in MODEL_SUFFIXES:
             roles["baseline"], baseline = baseline, None
         given = {"train": train, "test": test, "population": population, **(tables or {})}
         self.setup = validated(

@@ -9,11 +9,9 @@ from typing import Any
 
 from fitgate.errors import FitgateError, InputError, describe
 from fitgate.models.lightgbm_text import read_booster
-from fitgate.models.spec import ModelSpec
+from fitgate.models.spec import PICKLE_SUFFIXES, ModelSpec
 from fitgate.models.trust import is_ordinary
 from fitgate.options import is_reference, load_reference, path_of
-
-_PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ def _from_factory(reference: str) -> Any:
 def _format(path: Path, opening: bytes) -> str:
     if opening.startswith(b"PK"):
         return "skops"
-    if opening.startswith(b"\x80") or _PICKLE_SUFFIXES & set(map(str.lower, path.suffixes)):
+    if opening.startswith(b"\x80") or PICKLE_SUFFIXES & set(map(str.lower, path.suffixes)):
         return "pickle"
     return "lightgbm"
 

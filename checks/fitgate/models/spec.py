@@ -9,6 +9,9 @@ from fitgate.options import Flag, Location, Names, Options
 
 Inverse = Literal["exp", "expm1", "exp10"]
 
+PICKLE_SUFFIXES = frozenset({".pkl", ".pickle", ".joblib", ".sav"})
+MODEL_SUFFIXES = PICKLE_SUFFIXES | {".skops", ".txt"}
+
 
 class ModelSpec(Options):
     path: Annotated[Any, PlainValidator(lambda given: given, json_schema_input_type=str)] = None

@@ -13,14 +13,13 @@ from ruamel.yaml.error import YAMLError
 from fitgate.data import Setup
 from fitgate.errors import InputError, suggest
 from fitgate.inputs import Inputs
-from fitgate.models.spec import ModelSpec
+from fitgate.models.spec import MODEL_SUFFIXES, ModelSpec
 from fitgate.options import is_reference, path_of
 from fitgate.roles import Roles
 from fitgate.validation import validated
 
 Given = str | Path | Mapping[str, Any]
 
-_MODEL_SUFFIXES = {".skops", ".txt", ".pkl", ".pickle", ".joblib", ".sav"}
 _STORED = ("prediction", "probability")
 
 
@@ -61,7 +60,7 @@ def _read(given: Given, setup: Setup, trust_pickle: bool) -> Candidate:
     if text.startswith("{"):
         return _from_mapping(_parsed(text), trust_pickle)
     path = path_of(text)
-    if not (path.is_file() or path.suffix.lower() in _MODEL_SUFFIXES or is_reference(text)):
+    if not (path.is_file() or path.suffix.lower() in MODEL_SUFFIXES or is_reference(text)):
         return Candidate(text, column=text)
     for own in (setup.model, setup.baseline):
         if own and own.is_file and path_of(own.path).resolve() == path.resolve():
