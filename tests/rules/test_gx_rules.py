@@ -1,3 +1,4 @@
+import builtins
 import shutil
 
 import great_expectations as gx
@@ -127,3 +128,17 @@ def test_fitgates_expectations_in_a_checkpoint_that_is_saved_and_opened_again(he
     assert (
         successes(sales.assign(estimate=sales["price"] * 1.2)[sales["sqft"] > 1600]) == [False] * 3
     )
+
+
+def test_an_import_that_exits_is_an_error_and_not_a_silent_success(monkeypatch):
+    real = builtins.__import__
+
+    def exiting(name, *rest, **options):
+        if name == "great_expectations":
+            raise SystemExit(0)
+        return real(name, *rest, **options)
+
+    monkeypatch.setattr(builtins, "__import__", exiting)
+    result = expected(between())
+    assert result.status == "error"
+    assert "pyspark[connect]" in result.message

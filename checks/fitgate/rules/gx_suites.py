@@ -22,6 +22,12 @@ def import_gx() -> Any:
         raise InputError(
             "Great Expectations is not installed. Install fitgate with its `gx` extra."
         ) from None
+    except SystemExit:
+        # pyspark does this, with code 0, when it takes the process for its own doctests.
+        raise InputError(
+            "importing Great Expectations tried to end the process, as pyspark does without its "
+            "Connect packages. Install `pyspark[connect]`."
+        ) from None
     return gx
 
 
