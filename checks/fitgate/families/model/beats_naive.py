@@ -6,10 +6,9 @@ from pydantic import Field
 
 from fitgate.check import MODEL_PRESETS, OnTables, Output, Segmented, Tested, in_presets
 from fitgate.errors import NotGiven, Undefined
-from fitgate.families.model import naive
 from fitgate.inputs import Inputs
 from fitgate.measurement import Limits, Measurement
-from fitgate.metrics import METRICS, Scored, Weighted, estimate, groups
+from fitgate.metrics import METRICS, Scored, Weighted, estimate, groups, naive
 from fitgate.options import Number
 from fitgate.tables import Table
 

@@ -1,31 +1,19 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
-
-import numpy as np
 
 from fitgate.check import MODEL_PRESETS, Compares, Limited, Output, Sized, Tested, in_presets
 from fitgate.errors import InputError, NotGiven, Undefined
 from fitgate.families.model import scales
-from fitgate.families.model.naive import clearly_beats_naive
+from fitgate.families.model.memorising import Ruling, Sides, learned_by_rote, on_wide_gap
 from fitgate.inputs import Inputs
-from fitgate.measurement import Limits, Measurement, above
-from fitgate.metrics import METRICS, Metric, Scored, difference, estimate, headline, scored
+from fitgate.measurement import Limits, Measurement, Note, above
+from fitgate.metrics import Scored, difference, headline, scored
 from fitgate.phrasing import number
 from fitgate.tables import Table
 
 _FOR_NUMBERS = Limits(max=0.5, warn_max=0.3)
 _FOR_CLASSES = Limits(max=0.3, warn_max=0.1)
-_MEMORISED = 0.25
-"""Train's error as a share of test's. A fully grown random forest has about 0.37."""
-
-
-@dataclass(frozen=True)
-class _Sides:
-    train: Scored
-    test: Scored
-    unit: float = 1.0
-    scale: str = "raw"
 
 
 class ModelOverfit(Compares, Limited, Tested, Sized):
@@ -40,11 +28,14 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
     a model only warns if it clearly beats a naive guess on test and has not memorised, which is to
     say that its train error is at least a quarter of its test error.
 
+    For numbers, what memorising costs on test decides. The model fails on its gap alone if it does
+    not clearly beat the mean, or if its MAE is over a quarter above that of a small LightGBM model
+    fitted on the same features. If it keeps up with that model, as extra trees do, it only warns.
+    Stored predictions are not spared in this way, since their features may be absent.
+
     A classifier can memorise and still rank fairly. So unless you set a limit, one that has
     memorised fails from a gap of 0.1 if its Brier score on test is clearly worse than that of
-    guessing the class shares, or worse at all when it recalls train without any error. For numbers,
-    one that has memorised and does not clearly beat the mean fails on its gap alone, since a few
-    large errors would otherwise leave any gap to chance.
+    guessing the class shares, or worse at all when it recalls train without any error.
     """
 
     key = "model.overfit"
@@ -65,17 +56,18 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
         sides, metric = self._on_scale(train, test), headline(test)
         gap = difference(metric, sides.test, sides.train, paired=False, as_loss=True)
         limits = self._limits(_FOR_CLASSES if test.classes else _FOR_NUMBERS)
-        rote = not self.gave("max", "warn") and _learned_by_rote(train, test)
-        limits = Limits(max=limits.warn_max) if rote else limits
-        value, limit = gap.value / sides.unit, limits.warn_max if limits.max is None else limits.max
+        value, ruling = gap.value / sides.unit, Ruling()
+        if not self.gave("max", "warn") and learned_by_rote(train, test):
+            limits = Limits(max=limits.warn_max)
+            ruling = Ruling(reason="it has memorised, and its probabilities are worse than a guess")
+        elif not self.gave("max") and above(value, limits.max):
+            ruling = on_wide_gap(inputs, reference, current, sides)
+        limit = limits.warn_max if limits.max is None else limits.max
         on_train, on_test = metric.value(sides.train), metric.value(sides.test)
         name = metric.name if sides.scale == "raw" else f"{metric.name} of logs"
         detail = (
             f"{name} {number(on_train)} on {reference.name}, {number(on_test)} on {current.name}"
         )
-        detail += "; it has memorised, and its probabilities are worse than a guess" * rote
-        spared = above(value, limits.max) and not self.gave("max") and _has_learned(sides, test)
-        plain = not self.gave("max") and _only_recalls(sides)
         yield Measurement(
             "overfit_gap",
             value,
@@ -85,12 +77,14 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
             low=gap.low / sides.unit,
             high=gap.high / sides.unit,
             p_value=gap.p_above((limit or 0) * sides.unit),
-            rule="chance_or_warn" if above(value, limits.max) and not plain else "point",
-            severity="warn" if spared else None,
+            rule="chance_or_warn" if above(value, limits.max) and not ruling.blocks else "point",
+            severity="warn" if ruling.blocks is False else None,
             label="train-test gap" if test.classes else "train-test gap in target SDs",
-            detail=detail + ("; not blocking, as it generalises without memorising" * spared),
+            detail=f"{detail}; {ruling.reason}" if ruling.reason else detail,
             evidence={"train": on_train, "test": on_test, "metric": name, "scale": sides.scale},
         )
+        if ruling.note:
+            yield Note(ruling.note)
 
     def _limits(self, usual: Limits) -> Limits:
         own = self.limits()
@@ -99,21 +93,21 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
             own, max=ceiling, warn_max=own.warn_max if self.gave("warn") else usual.warn_max
         )
 
-    def _on_scale(self, train: Scored, test: Scored) -> _Sides:
+    def _on_scale(self, train: Scored, test: Scored) -> Sides:
         if test.classes:
-            return _Sides(train, test)
+            return Sides(train, test)
         both = scales.pooled(train, test)
         lowest = float(both.actual.min())
         if lowest == both.actual.max():
             raise Undefined("the target is constant, so errors have no scale. Check `target`.")
         if self.scale == "raw" or (self.scale == "auto" and not scales.is_skewed_positive(both)):
-            return _Sides(train, test, scales.deviation(both))
+            return Sides(train, test, scales.deviation(both))
         if lowest <= 0:
             raise InputError(
                 "the target is not always positive, so it has no log. Use `scale: raw`."
             )
         train, test, both = (scales.logged(rows, lowest) for rows in (train, test, both))
-        return _Sides(train, test, scales.deviation(both), "log")
+        return Sides(train, test, scales.deviation(both), lowest)
 
 
 def _require_predictions(inputs: Inputs, train: Table) -> None:
@@ -121,37 +115,3 @@ def _require_predictions(inputs: Inputs, train: Table) -> None:
     for column in inputs.stored_columns():
         if column in train.schema and 0 < train.rows == train.moments(column).nulls:
             raise NotGiven(f"needs predictions for '{train.name}', where '{column}' is all null")
-
-
-def _has_learned(sides: _Sides, test: Scored) -> bool:
-    metric = _error_metric(test)
-    share = metric.value(sides.train) / metric.value(sides.test)
-    root = share if test.classes is None else share**0.5
-    return root >= _MEMORISED and clearly_beats_naive(sides.test)
-
-
-def _only_recalls(sides: _Sides) -> bool:
-    rmse = METRICS["rmse"]
-    if sides.test.classes or rmse.value(sides.train) >= _MEMORISED * rmse.value(sides.test):
-        return False
-    varies = bool(np.ptp(sides.test.actual))
-    return varies and estimate(METRICS["rmse_over_sd"], sides.test).high >= 1
-
-
-def _learned_by_rote(train: Scored, test: Scored) -> bool:
-    if train.probabilities is None or test.probabilities is None:
-        return False
-    brier = METRICS["brier"]
-    recall = brier.value(train)
-    if recall >= _MEMORISED**2 * brier.value(test):
-        return False
-    shares = np.bincount(test.actual, test.shares, test.probabilities.shape[1])
-    guess = replace(test, probabilities=np.tile(shares, (test.n, 1)))
-    worse_by = difference(brier, test, guess)
-    return (worse_by.low if recall else worse_by.value) > 0
-
-
-def _error_metric(rows: Scored) -> Metric:
-    if rows.classes is None:
-        return METRICS["rmse"]
-    return METRICS["misclassification" if rows.probabilities is None else "brier"]

@@ -1,0 +1,55 @@
+"""A model of numbers that recalls train is judged by what that costs it on test."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.neighbors import KNeighborsRegressor
+
+from fitgate.families.model import yardstick
+from support import finding, judge
+
+FEATURES = list("abcdef")
+
+
+def rows(n, seed, noise=0.35):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n, 6)), columns=FEATURES)
+    return frame.assign(y=frame.a + rng.normal(0, noise, n))
+
+
+def overfit(model, train, test, stored=False, options=None):
+    model.fit(train[FEATURES], train.y)
+    if not stored:
+        return judge("model.overfit", options, train=train, test=test, model=model, target="y")
+    train, test = (each.assign(said=model.predict(each[FEATURES])) for each in (train, test))
+    return judge("model.overfit", options, train=train, test=test, target="y", prediction="said")
+
+
+@pytest.mark.parametrize(("stored", "offset"), [(False, 0), (True, 0), (False, 1e9)])
+def test_a_nearest_neighbour_fails_though_a_wild_row_leaves_its_gap_to_chance(stored, offset):
+    train, test = (each.assign(y=each.y + offset) for each in (rows(800, 0), rows(250, 1)))
+    test.loc[0, "y"] += 5
+    found = finding(overfit(KNeighborsRegressor(1), train, test, stored))
+    assert (found.status, found.p_value > 0.001) == ("fail", True)
+    assert "a small boosted model does far better" in found.message
+
+
+def test_extra_trees_only_warn_however_sure_their_gap_is():
+    train, test = rows(2000, 0, 0.8), rows(2000, 1, 0.8)
+    found = finding(overfit(ExtraTreesRegressor(30, random_state=0), train, test))
+    assert (found.status, found.value > 0.5, found.p_value < 0.001) == ("warn", True, True)
+
+
+@pytest.mark.parametrize(("stored", "options"), [(True, None), (False, {"max": 0.5})])
+def test_neither_stored_predictions_nor_a_written_limit_spare_them(stored, options):
+    model = ExtraTreesRegressor(30, random_state=0)
+    assert overfit(model, rows(2000, 0, 0.8), rows(2000, 1, 0.8), stored, options).status == "fail"
+
+
+def test_the_small_model_ignores_order_and_says_when_it_sampled(monkeypatch):
+    monkeypatch.setattr(yardstick, "MAX_ROWS", 500)
+    train, test = rows(800, 0), rows(250, 1)
+    first = overfit(KNeighborsRegressor(1), train, test)
+    assert first == overfit(KNeighborsRegressor(1), train.iloc[::-1, ::-1], test[::-1])
+    assert first.notes == ["The small model used a seeded sample: 500 of the 800 rows of 'train'."]
