@@ -185,3 +185,40 @@ def test_presets_skip_without_a_baseline_and_a_listed_check_does_not():
     report = fitgate.run(fitgate.Data(**data), extends="regression", only="compare.*")
     assert [each.status for each in report.results] == ["skip", "skip"]
     assert judge("compare.metric", **data).status == "error"
+
+
+def scrambled(n, signal, share, seed):
+    """A sixth of the rows are positive. A share of the baseline's chances go to other rows."""
+    rng = np.random.default_rng(seed)
+    y = (np.arange(n) % 6 == 0) * 1
+    old = 1 / (1 + np.exp(2 - rng.normal(signal * y)))
+    new, moved = old.copy(), rng.choice(n, int(share * n), replace=False)
+    new[moved] = old[rng.permutation(moved)]
+    return pd.DataFrame({"y": y, "new": new, "old": old})
+
+
+def on_chances(frame, options=None):
+    return finding(check("metric", frame, options, prediction=None, probability="new"))
+
+
+def test_few_positives_do_not_clear_a_half_scrambled_classifier():
+    frames = [scrambled(220, 1.2, 0.5, seed) for seed in range(40)]
+    by_default = [on_chances(frame) for frame in frames]
+    by_interval = [on_chances(frame, {"relative_tolerance": 0.01}) for frame in frames]
+    for frame, found in zip(frames, by_default, strict=True):
+        loss = roc_auc_score(frame.y, frame.old) - roc_auc_score(frame.y, frame.new)
+        assert found.value == pytest.approx(-loss)
+    assert sum(each.status == "fail" for each in by_default) >= 39
+    assert sum(each.status == "fail" for each in by_interval) <= 36
+    assert any("cannot rule out a loss of 0.15" in each.message for each in by_default)
+
+
+@pytest.mark.parametrize("signal", [0.3, 1.2])
+def test_equal_classifiers_are_seldom_blocked_whatever_the_signal(signal):
+    def equals(seed):
+        rng, y = np.random.default_rng(seed), (np.arange(220) % 6 == 0) * 1
+        shared = rng.normal(signal * y)
+        new, old = 1 / (1 + np.exp(2 - shared - rng.normal(0, 0.35, (2, 220))))
+        return pd.DataFrame({"y": y, "new": new, "old": old})
+
+    assert sum(on_chances(equals(seed)).status == "fail" for seed in range(100)) <= 4

@@ -7,13 +7,18 @@ from pydantic import Field, model_validator
 from fitgate.check import MODEL_PRESETS, Output, in_presets
 from fitgate.errors import Undefined
 from fitgate.families.compare.base import AgainstBaseline
-from fitgate.families.compare.paired import Contrast
+from fitgate.families.compare.paired import Contrast, Pair
 from fitgate.inputs import Inputs
 from fitgate.measurement import Limits, Measurement
 from fitgate.metrics import METRICS
+from fitgate.metrics.naive import clearly_beats_naive
 from fitgate.options import Number
-from fitgate.phrasing import number
+from fitgate.phrasing import number, plural
 from fitgate.tables import Table
+
+_TOLERANCES = ("tolerance", "relative_tolerance")
+_NOTABLE_LOSS = 0.03
+_RUINOUS_LOSS = 0.15
 
 
 class CompareMetric(AgainstBaseline):
@@ -26,6 +31,10 @@ class CompareMetric(AgainstBaseline):
 
     A few large errors can leave RMSE undecided. So when no `metric` is named, and RMSE is worse
     than the tolerance but not clearly, a worse MAE is judged too, by the rule for segments.
+
+    A few hundred rows can leave even a great loss of AUC undecided. So when neither `metric` nor a
+    tolerance is named, a candidate also fails if it loses over 0.03, its interval reaches a loss of
+    0.15, and the baseline clearly beats chance.
     """
 
     key = "compare.metric"
@@ -47,7 +56,7 @@ class CompareMetric(AgainstBaseline):
     def _one_tolerance(self) -> Self:
         if self.tolerance is not None and self.gave("relative_tolerance"):
             raise ValueError("give `tolerance` or `relative_tolerance`, not both")
-        tolerant = self.gave("tolerance", "relative_tolerance")
+        tolerant = self.gave(*_TOLERANCES)
         if self.require == "better" and tolerant and not self.by:
             raise ValueError("`require: better` allows nothing worse, so remove the tolerance")
         return self
@@ -57,8 +66,11 @@ class CompareMetric(AgainstBaseline):
         self.require_rows(len(pair.rows()))
         found = pair.contrast(metric, pair.rows(), inputs.seed)
         whole = self._better(found) if self.require == "better" else self._not_worse(found)
+        undecided = self._is_undecided(found)
+        if undecided and metric.name == "roc_auc" and not self.gave(*_TOLERANCES):
+            whole = _far_behind(pair, found) or whole
         yield replace(whole, table=table.name)
-        if self._is_undecided(found):
+        if undecided and metric.name == "rmse":
             steadier = pair.contrast(METRICS["mae"], pair.rows(), inputs.seed)
             if steadier.outcome == "worse":
                 yield replace(self._beyond_chance(steadier), table=table.name)
@@ -66,8 +78,8 @@ class CompareMetric(AgainstBaseline):
         yield from pair.notes()
 
     def _is_undecided(self, found: Contrast) -> bool:
-        """Whether the default RMSE is worse than allowed, but too unsteady to say so clearly."""
-        if self.metric or self.require == "better" or found.metric.name != "rmse":
+        """Whether the default metric is worse than allowed, but too unsteady to say so clearly."""
+        if self.metric or self.require == "better":
             return False
         return found.loss.low <= self._allowed(found) < found.loss.value
 
@@ -110,3 +122,23 @@ def _measured(found: Contrast, allowed: float) -> Measurement:
         evidence=found.evidence,
         **found.difference,
     )
+
+
+def _far_behind(pair: Pair, found: Contrast) -> Measurement | None:
+    """A loss of AUC that matters as it stands, and may be ruinous.
+
+    The bounds are not shares of the baseline's lead over chance, which would block equals where
+    the signal is weak.
+    """
+    large = found.loss.value > _NOTABLE_LOSS and found.loss.high > _RUINOUS_LOSS
+    if not (large and clearly_beats_naive(pair.other.take(pair.rows()))):
+        return None
+    detail = (
+        f"{number(found.value)} against the baseline's {number(found.other)}, and "
+        f"{plural(found.loss.n, 'row')} cannot rule out a loss of {_RUINOUS_LOSS}"
+    )
+    remedy = (
+        "Keep the baseline, or test on more rows. To pass whatever is not clearly worse, write "
+        "`relative_tolerance: 0.01`."
+    )
+    return replace(_measured(found, _NOTABLE_LOSS), rule="point", detail=detail, remedy=remedy)
