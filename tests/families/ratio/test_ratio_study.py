@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import fitgate
 from support import finding, judge, shared
@@ -247,3 +248,19 @@ def test_a_small_segment_that_is_plainly_misvalued_fails(factor):
 )
 def test_any_other_small_segment_is_only_skipped(sales, factor, options):
     assert [each.status for each in with_hamlet(sales, factor, options)] == ["skip"]
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize(("median", "status"), [(1.25, "fail"), (1.19, "warn")])
+def test_a_median_far_out_need_only_differ_from_the_middle(median, status, mirrored):
+    # Of 35 ratios, 26 are past the limit, which chance could give, and 33 are past the middle.
+    ratios = np.r_[[0.98] * 2, [1.05] * 7, [median] * 26]
+    price = np.linspace(2e5, 4e5, 35)[np.arange(35) * 12 % 35]
+    estimate = price * (2 - ratios if mirrored else ratios)
+    town = pd.DataFrame({"price": price, "estimate": estimate, "town": "old"})
+    result = study(pd.concat([county(), town]), segments=["town"])
+    found = finding(result, statistic="median_ratio", segment={"town": "old"})
+    assert found.status == status
+    beyond = 33 if status == "fail" else 26
+    assert found.p_value >= stats.binomtest(beyond, 35, alternative="greater").pvalue * (1 - 1e-9)
+    assert (found.p_value < 1e-6) == (status == "fail")

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fitgate.families.ratio.standard import out_of_range
 from fitgate.families.ratio.summary import Group
-from fitgate.measurement import Limits, Measurement, above, below
+from fitgate.measurement import Limits, Measurement
 from fitgate.phrasing import apart, plural
 from fitgate.stats.ratio_inference import effective_size, median_interval, sign_test, t_tail
 from fitgate.stats.ratios import Sales
@@ -21,13 +22,12 @@ def misvalued(
     tested = [(g.segment, g.sales) for g in groups if g.sales and g.size >= FEWEST_SALES]
     for segment, sales in tested:
         median = sales.statistic("median_ratio")
-        too_high = above(median, limits.max)
-        limit = limits.max if too_high else limits.min
-        if limit is None or not (too_high or below(median, limit)):
+        if not (side := out_of_range(median, limits)):
             continue
-        p_value = len(tested) * _p_beyond(sales, limit, too_high)
+        p_value = len(tested) * _p_beyond(sales, side.against, side.too_high)
         if p_value < alpha:
-            (value, bound), (low, high) = apart(median, limit, "number"), median_interval(sales)
+            value, bound = apart(median, side.limit, "number")
+            low, high = median_interval(sales)
             yield Measurement(
                 "median_ratio",
                 median,
@@ -38,8 +38,9 @@ def misvalued(
                 low=low,
                 high=high,
                 status="fail",
-                detail=f"median ratio {value} is {'above max' if too_high else 'below min'} "
-                f"{bound} beyond chance, though it has only {plural(len(sales), 'sale')}",
+                detail=f"median ratio {value} is {'above max' if side.too_high else 'below min'} "
+                f"{bound}, and chance does not explain it, though it has only "
+                + plural(len(sales), "sale"),
                 evidence={"p_adjusted": p_value},
             )
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import model_validator
 
@@ -97,9 +97,34 @@ class Standard:
 
     def _own_p(self, study: Study, name: str) -> float | None:
         limits = self.limits(name)
+        if name == "median_ratio" and (side := out_of_range(study.value(name), limits)):
+            return study.p_beyond(name, side.against, side.too_high)
         sides = ((limits.max, True), (limits.min, False))
         tails = [study.p_beyond(name, limit, side) for limit, side in sides if limit is not None]
         return min(tails, default=None)
+
+
+class Side(NamedTuple):
+    too_high: bool
+    limit: float
+    against: float
+    """What the median must differ from beyond chance."""
+
+
+def out_of_range(median: float, limits: Limits) -> Side | None:
+    """A median ratio is tested against its limit, or if it is far out, against the range's middle.
+
+    A few dozen sales can show that a segment is off the middle, but seldom that it is past a limit.
+    """
+    too_high = above(median, limits.max)
+    limit = limits.max if too_high else limits.min
+    if limit is None or not (too_high or below(median, limit)):
+        return None
+    if limits.min is None or limits.max is None:
+        return Side(too_high, limit, limit)
+    middle = (limits.min + limits.max) / 2
+    far = above(abs(median - middle), 2 * abs(limit - middle))
+    return Side(too_high, limit, middle if far else limit)
 
 
 def measurements(

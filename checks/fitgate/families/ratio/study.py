@@ -35,6 +35,9 @@ class RatioStudy(OnTables, Segmented, Tested):
 
     A smaller segment gets no study. But unless you write `min_rows`, one with 10 sales or more
     still fails if its median ratio is out of range beyond chance.
+
+    A median ratio twice as far from the middle of its range as is allowed (under 0.80 or over 1.20)
+    need only differ from that middle beyond chance.
     """
 
     key = "ratio.study"
