@@ -21,6 +21,7 @@ from fitgate.files.inference import TextReader
 from fitgate.files.names import limit_columns
 from fitgate.files.read_options import ReadOptions
 from fitgate.files.source import Expected, Source
+from fitgate.files.stray_rows import FOOTER_REMEDY, refuse_stray_rows
 from fitgate.parallel import thread_count
 from fitgate.phrasing import plural
 
@@ -45,10 +46,11 @@ def open_delimited(path: Path, options: ReadOptions, expected: Expected) -> Sour
     quoted = body.with_quoted_na()
     del data, body  # as large as the file
     grid.drop_blank_rows()
+    grid.drop_repeated_headers(header)
     grid.drop_unnamed_columns(header, expected)
     reader = TextReader(options, expected, grid.place, points=separator == ",")
     columns = grid.read(reader)
-    grid.refuse_stray_rows(columns, options)
+    refuse_stray_rows(columns, options, grid.place, grid.row_numbers)
     if any("NA" in columns[name].markers for name in quoted if name in columns):
         quoted = []  # the writer quotes everything, so its quotes say nothing
     return grid.source("csv", grid.with_r_nulls(columns, reader, quoted))
@@ -196,9 +198,7 @@ class _Body:
     def _uneven_message(self, row: Any) -> str:
         remedy = "Put quotes round values that hold the separator, and close every quote"
         if self.data[-(2**16) :].rstrip().endswith(row.text.rstrip().encode()):
-            remedy = (
-                f"The file may be cut short. If the row is a note, {layout.FOOTER_REMEDY.lower()}"
-            )
+            remedy = f"The file may be cut short. If the row is a note, {FOOTER_REMEDY.lower()}"
         return (
             f"row {row.number + self.first_row - 1} of {self.path.name} has "
             f"{plural(row.actual_columns, 'value')} where the header has {row.expected_columns}: "

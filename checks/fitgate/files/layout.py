@@ -1,6 +1,5 @@
-"""Where the table lies in a sheet or text file: its header, and rows that are not data."""
+"""Where the table lies in a sheet or text file: its header, and the cells under it."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitgate.errors import InputError
-from fitgate.files.inference import TextReader, is_number, is_text, text_with_na, without_words
+from fitgate.files.inference import TextReader, is_text, text_with_na, without_words
 from fitgate.files.names import folded, renaming_notes, respelt
 from fitgate.files.numbers import looks_numeric
 from fitgate.files.read_options import ReadOptions
@@ -24,9 +23,7 @@ from fitgate.files.spellings import Column
 from fitgate.phrasing import plural
 
 HEAD_ROWS = 100
-FOOTER_REMEDY = "Give the table `footer_rows: 1` to leave it out"
 
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|totaal)\W*", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
 
 Head = Sequence[Sequence[str]]
@@ -121,10 +118,29 @@ class Grid:
             if len(blank):
                 some = values if len(blank) == len(values) else values.take(blank)
                 blank = blank[_is_blank(some).to_numpy()]
-        if len(blank):
+        self._drop(blank, "blank row")
+
+    def drop_repeated_headers(self, header: Sequence[str]) -> None:
+        """Files joined end to end have them, as do reports with a header on every page."""
+        named = [
+            (values, cell.strip())
+            for values, cell in zip(self.cells.values(), header, strict=True)
+            if cell.strip()
+        ]
+        if len(named) < 2 or not all(is_text(values.type) for values, _ in named):
+            return
+        rows = np.flatnonzero(pc.match_substring(*named[-1]).fill_null(False).to_numpy())
+        for values, cell in named:
+            if len(rows):
+                trimmed = pc.utf8_trim(values.take(rows), ' \t"\ufeff')
+                rows = rows[pc.equal(trimmed, cell).fill_null(False).to_numpy()]
+        self._drop(rows, "repeated header")
+
+    def _drop(self, rows: NDArray[np.intp], what: str) -> None:
+        if len(rows):
             kept = np.ones(len(self.row_numbers), bool)
-            kept[blank] = False
-            self.notes.append(f"Left out {plural(len(blank), 'blank row')}.")
+            kept[rows] = False
+            self.notes.append(f"Left out {plural(len(rows), what)}.")
             self.row_numbers = self.row_numbers[kept]
             for name in self.cells:
                 self.cells[name] = self.cells[name].filter(kept)
@@ -143,21 +159,6 @@ class Grid:
     def read(self, reader: TextReader) -> dict[str, Column]:
         check_date_columns(reader.options, list(self.cells))
         return reader.read(self.cells)
-
-    def refuse_stray_rows(self, columns: Mapping[str, Column], options: ReadOptions) -> None:
-        if len(self.row_numbers) < 3:
-            return
-        if options.footer_rows is None and (what := _footer(columns)):
-            raise InputError(
-                f"{self.place(-1)} looks like {what}, not data. "
-                f"{FOOTER_REMEDY}, or `footer_rows: 0` to keep it."
-            )
-        if options.first_row is None and _starts_with_units(columns):
-            raise InputError(
-                f"{self.place(0)} has words where the rest has numbers, like a row of units. Give "
-                f"the table `first_row: {self.row_numbers[1]}` to leave it out, or "
-                f"`header_row: {self.row_numbers[0]}` if it holds the column names."
-            )
 
     def source(self, format: str, columns: Mapping[str, Column]) -> Loaded:
         rows = len(self.row_numbers)
@@ -180,45 +181,3 @@ class Grid:
 
 def _is_blank(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.utf8_is_space(values).fill_null(True) if is_text(values.type) else values.is_null()
-
-
-def _footer(columns: Mapping[str, Column]) -> str | None:
-    values = [each.values for each in columns.values()]
-    filled = [each for each in values if each[-1].is_valid]
-    words = [each for each in filled if is_text(each.type) and _last_is_unique(each)]
-    sums = sum(_last_is_sum(each) for each in filled if is_number(each.type))
-    gaps = sum(each.null_count == 1 and not each[-1].is_valid for each in values)
-    total = [each for each in words if _TOTAL.fullmatch(each[-1].as_py())]
-    if (total and (sums or gaps or total[0] is filled[0])) or sums > 2 or (sums and gaps):
-        return "a totals row"
-    if len(filled) == 1 and words and gaps > 1 and " " in words[0][-1].as_py():
-        return "a note"
-    return None
-
-
-def _last_is_unique(text: pa.ChunkedArray) -> bool:
-    return pc.sum(pc.equal(text, text[-1].as_py())).as_py() == 1
-
-
-def _last_is_sum(values: pa.ChunkedArray) -> bool:
-    last, above = values[-1].as_py(), values.slice(0, len(values) - 1)
-    total = pc.sum(above).as_py()
-    if not total or not math.isclose(total, last, rel_tol=1e-6):
-        return False
-    # A handful of small counts can add up to the last by chance.
-    return (
-        pc.min(above).as_py() >= 0
-        and pc.sum(pc.greater(above, 0)).as_py() > 2
-        and 20 < total < math.inf
-    )
-
-
-def _starts_with_units(columns: Mapping[str, Column]) -> bool:
-    numbers = [each.values for each in columns.values() if is_number(each.values.type)]
-    worded = [
-        each
-        for each in columns.values()
-        if each.unreadable and each.unreadable.words == {each.values[0].as_py(): 1}
-    ]
-    no_numbers = not any(each[0].is_valid for each in numbers)
-    return bool(worded) and no_numbers and len(worded) + len(numbers) > 1

@@ -32,6 +32,7 @@ _ONLY_FOR = {
     "header_row": ("csv", "excel"),
     "first_row": ("csv", "excel"),
     "footer_rows": ("csv", "excel"),
+    "keep_totals": ("csv", "excel"),
     "sheet": ("excel",),
 }
 

@@ -61,6 +61,8 @@ class ReadOptions(Options):
     """The first row of data, where something such as a row of units follows the header."""
     footer_rows: Count | None = None
     """How many last rows to leave out as totals or notes. 0 says that the last row is data."""
+    keep_totals: Flag | None = None
+    """Whether rows that look like totals or averages are read as data, and not refused."""
     sheet: Label | None = None
     """The name of the workbook's sheet to read."""
     trim: Flag = True

@@ -12,6 +12,7 @@ from fitgate.files.names import limit_columns
 from fitgate.files.objects import column_of
 from fitgate.files.read_options import ReadOptions
 from fitgate.files.source import Expected, Source
+from fitgate.files.stray_rows import refuse_stray_rows
 from fitgate.kinds import label_of
 
 Rows = list[list[Any]]
@@ -34,9 +35,10 @@ def open_workbook(path: Path, options: ReadOptions, expected: Expected) -> Sourc
     for position, name in enumerate(names):
         grid.cells[name] = column_of([rows[n][position] for n in kept], name, reader)
     grid.drop_blank_rows()
+    grid.drop_repeated_headers(head[at])
     grid.drop_unnamed_columns(head[at], expected)
     columns = grid.read(reader)
-    grid.refuse_stray_rows(columns, options)
+    refuse_stray_rows(columns, options, grid.place, grid.row_numbers)
     return grid.source("excel", grid.with_r_nulls(columns, reader))
 
 

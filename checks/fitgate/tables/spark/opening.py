@@ -22,7 +22,7 @@ from fitgate.tables.spark.table import SparkTable
 from fitgate.tables.spark.transfer import arrow_type, upload
 from fitgate.tables.spec import TableSpec
 
-_ALWAYS_HONOURED = {"format", "nulls", "trim", "decimal", "day_first"}
+_ALWAYS_HONOURED = {"format", "nulls", "trim", "decimal", "day_first", "keep_totals"}
 _HONOURED_FOR_CSV = {"separator", "encoding"}
 # Arrow has no type for these, and a label is all that can be made of them.
 _AS_TEXT = (types.CharType, types.VarcharType, types.YearMonthIntervalType)

@@ -178,7 +178,7 @@ def _refuse_doubts(
                 f"'{name}' has accents stored apart from their letters, which Spark cannot join. "
                 "Give the table `trim: false` to keep labels as they are written."
             )
-        if rows.get("total") == 1 and options.footer_rows is None:
+        if rows.get("total") == 1 and options.footer_rows is None and not options.keep_totals:
             raise InputError(
                 f"one value of '{name}' looks like the label of a totals row. Remove that row, or "
                 "give the table `footer_rows: 0` to keep it."
