@@ -137,3 +137,13 @@ def test_informative_nulls_are_sought_with_weights(half_tainted):
     spread = np.cov(half_tainted.y, half_tainted.gappy.isna(), aweights=half_tainted.w)
     expected = spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1])
     assert (found.status, found.value) == ("warn", pytest.approx(expected))
+
+
+def test_a_column_past_the_limit_on_levels_is_refused_and_stops_no_other(monkeypatch):
+    monkeypatch.setattr("fitgate.tables.arrow.MAX_LEVELS", 2)
+    tables = {"train": homes(200), "test": homes(200, seed=1), "features": ["town", "age"]}
+    result = judge("drift.features", **tables)
+    assert finding(result, column="age").status == "pass"
+    assert finding(result, column="town").status == "skip"
+    assert "has 3 levels, and the limit is 2" in finding(result, column="town").message
+    assert judge("drift.features", {"columns": ["town"]}, **tables).status == "error"

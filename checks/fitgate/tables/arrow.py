@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from fitgate.errors import InputError, UnreadableColumn
+from fitgate.errors import InputError, Unjudgeable, UnreadableColumn
 from fitgate.files import Source
 from fitgate.kinds import LABELS, Kind
 from fitgate.memo import Memo
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 REMEMBERED_VALUES = 50_000
 SMALLEST_READING = 20_000
 BATCH_CELLS = 3_000_000
+MAX_LEVELS = 2_000_000
 
 
 class ArrowTable(Table):
@@ -144,6 +145,11 @@ class ArrowTable(Table):
         values = self.values(column)
         if not isinstance(values, Labels):
             return values, reductions.number_counts
+        if len(values.levels) > MAX_LEVELS:
+            raise Unjudgeable(
+                f"{self.name}.{column} has {len(values.levels):,} levels, and the limit is "
+                f"{MAX_LEVELS:,}. If it is an id or free text, list it under `ignore`."
+            )
         levels = values.names()
         return values.codes, lambda codes, weights: reductions.level_counts(codes, levels, weights)
 
