@@ -1,4 +1,4 @@
-"""Totals, averages and repeated headers are never read as data, and data is never taken for them."""
+"""Totals, averages and repeated headers are not read as data, nor is data taken for them."""
 
 import numpy as np
 import pandas as pd

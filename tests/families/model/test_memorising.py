@@ -1,10 +1,11 @@
-"""A model of numbers that recalls train is judged by what that costs it on test."""
+"""A model that recalls train is judged by what that costs it on test."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMClassifier
 from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from fitgate.families.model import yardstick
 from support import finding, judge
@@ -18,12 +19,16 @@ def rows(n, seed, noise=0.35):
     return frame.assign(y=frame.a + rng.normal(0, noise, n))
 
 
-def overfit(model, train, test, stored=False, options=None):
+def overfit(model, train, test, stored=False, options=None, hidden=""):
     model.fit(train[FEATURES], train.y)
     if not stored:
         return judge("model.overfit", options, train=train, test=test, model=model, target="y")
-    train, test = (each.assign(said=model.predict(each[FEATURES])) for each in (train, test))
-    return judge("model.overfit", options, train=train, test=test, target="y", prediction="said")
+    role, say = "prediction", model.predict
+    if hasattr(model, "classes_"):
+        role, say = "probability", lambda inputs: model.predict_proba(inputs)[:, 1]
+    train, test = (each.assign(said=say(each[FEATURES])) for each in (train, test))
+    roles = {"target": "y", role: "said", "ignore": list(hidden)}
+    return judge("model.overfit", options, train=train, test=test, **roles)
 
 
 @pytest.mark.parametrize(("stored", "offset"), [(False, 0), (True, 0), (False, 1e9)])
@@ -35,16 +40,36 @@ def test_a_nearest_neighbour_fails_though_a_wild_row_leaves_its_gap_to_chance(st
     assert "a small boosted model does far better" in found.message
 
 
-def test_extra_trees_only_warn_however_sure_their_gap_is():
+@pytest.mark.parametrize("stored", [False, True])
+def test_extra_trees_only_warn_however_sure_their_gap_is(stored):
     train, test = rows(2000, 0, 0.8), rows(2000, 1, 0.8)
-    found = finding(overfit(ExtraTreesRegressor(30, random_state=0), train, test))
+    found = finding(overfit(ExtraTreesRegressor(30, random_state=0), train, test, stored))
     assert (found.status, found.value > 0.5, found.p_value < 0.001) == ("warn", True, True)
 
 
-@pytest.mark.parametrize(("stored", "options"), [(True, None), (False, {"max": 0.5})])
-def test_neither_stored_predictions_nor_a_written_limit_spare_them(stored, options):
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"options": {"max": 0.5}},
+        {"stored": True, "hidden": "a"},
+        {"stored": True, "hidden": FEATURES},
+    ],
+)
+def test_they_are_not_spared_past_a_written_limit_or_without_their_features(how):
     model = ExtraTreesRegressor(30, random_state=0)
-    assert overfit(model, rows(2000, 0, 0.8), rows(2000, 1, 0.8), stored, options).status == "fail"
+    assert overfit(model, rows(2000, 0, 0.8), rows(2000, 1, 0.8), **how).status == "fail"
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize(
+    ("model", "status"),
+    [(LGBMClassifier(n_jobs=1, verbose=-1), "warn"), (KNeighborsClassifier(1), "fail")],
+)
+def test_default_boosting_on_a_rare_class_is_no_nearest_neighbour(model, status, stored):
+    # Both recall train, and on test their Brier scores are worse than a guess.
+    train, test = (rows(n, n, 2).assign(y=lambda f: (f.y > 3.7) * 1) for n in (2000, 6000))
+    found = finding(overfit(model, train, test, stored))
+    assert (found.status, found.max, found.p_value < 0.001) == (status, 0.1, True)
 
 
 def test_the_small_model_ignores_order_and_says_when_it_sampled(monkeypatch):

@@ -14,8 +14,9 @@ from fitgate.tables import Table
 
 _MEMORISED = 0.25
 """Train's error as a share of test's. A fully grown random forest has about 0.37."""
-_FAR_BEHIND = 0.25
-"""Test MAE over the small model's. Extra trees stay under it, and a lone tree goes well past."""
+_FAR_BEHIND = {"mae": 0.2, "roc_auc": 0.08}
+"""A share of the small model's MAE, or a loss of AUC. Extra trees and default boosting stay within
+these, and a nearest neighbour goes well past."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,20 @@ class Sides:
 
 @dataclass(frozen=True)
 class Ruling:
-    blocks: bool | None = None
-    """None leaves it to whether the gap is beyond chance."""
-    reason: str = ""
+    blocks: bool
+    reason: str
     note: str = ""
 
 
-def on_wide_gap(inputs: Inputs, train: Table, test: Table, sides: Sides) -> Ruling:
+def on_wide_gap(inputs: Inputs, train: Table, test: Table, sides: Sides) -> Ruling | None:
+    """None leaves it to whether the gap is beyond chance."""
     if not _has_memorised(sides):
         spared = Ruling(False, "not blocking, as it generalises without memorising")
-        return spared if clearly_beats_naive(sides.test) else Ruling()
-    if sides.test.classes or not np.ptp(sides.test.actual):
-        return Ruling()
-    if estimate(METRICS["rmse_over_sd"], sides.test).high >= 1:
+        return spared if clearly_beats_naive(sides.test) else None
+    if sides.test.classes:
+        ranks = sides.test.probabilities is not None
+        return _beside_a_small_model(inputs, train, test, sides) if ranks else None
+    if np.ptp(sides.test.actual) and estimate(METRICS["rmse_over_sd"], sides.test).high >= 1:
         return Ruling(True, "it has memorised, and does not clearly beat the mean")
     return _beside_a_small_model(inputs, train, test, sides)
 
@@ -62,22 +64,26 @@ def _has_memorised(sides: Sides) -> bool:
     return error.value(sides.train) < share * error.value(sides.test)
 
 
-def _beside_a_small_model(inputs: Inputs, train: Table, test: Table, sides: Sides) -> Ruling:
+def _beside_a_small_model(inputs: Inputs, train: Table, test: Table, sides: Sides) -> Ruling | None:
     drawn = [table.sample(yardstick.MAX_ROWS) for table in (train, test)]
     on_train, on_test = (sides.on_scale(scored(inputs, table)) for table in drawn)
     small = yardstick.small_model(inputs, drawn[0], drawn[1], on_train, on_test)
     if small is None:
-        return Ruling()
-    own, other = METRICS["mae"].value(on_test), METRICS["mae"].value(small)
-    errors = f"MAE {number(own)} against {number(other)}"
+        return None
+    metric = METRICS["roc_auc" if on_test.classes else "mae"]
+    own, other = metric.value(on_test), metric.value(small)
+    behind = metric.loss(own) - metric.loss(other)
+    margin = _FAR_BEHIND[metric.name] * (1 if on_test.classes else other)
+    scores = f"{metric.name} {number(own)} against {number(other)}"
     note = sampling_note("The small model", (train, drawn[0]), (test, drawn[1]))
-    if own > (1 + _FAR_BEHIND) * other:
-        reason = f"it has memorised, and a small boosted model does far better: {errors}"
+    if behind > margin:
+        reason = f"it has memorised, and a small boosted model does far better: {scores}"
         return Ruling(True, reason, note)
     # Beside stored predictions, the small model may be weak only for lack of their features.
-    if "model" not in inputs.models:
-        return Ruling()
-    return Ruling(False, f"not blocking, as it keeps up with a small boosted model: {errors}", note)
+    fair = "model" in inputs.models or (behind > -margin and clearly_beats_naive(small))
+    if not (fair and clearly_beats_naive(sides.test)):
+        return None
+    return Ruling(False, f"not blocking, as it keeps up with a small boosted model: {scores}", note)
 
 
 def learned_by_rote(train: Scored, test: Scored) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 from fitgate.check import MODEL_PRESETS, Compares, Limited, Output, Sized, Tested, in_presets
 from fitgate.errors import InputError, NotGiven, Undefined
 from fitgate.families.model import scales
-from fitgate.families.model.memorising import Ruling, Sides, learned_by_rote, on_wide_gap
+from fitgate.families.model.memorising import Sides, learned_by_rote, on_wide_gap
 from fitgate.inputs import Inputs
 from fitgate.measurement import Limits, Measurement, Note, above
 from fitgate.metrics import Scored, difference, headline, scored
@@ -28,13 +28,14 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
     a model only warns if it clearly beats a naive guess on test and has not memorised, which is to
     say that its train error is at least a quarter of its test error.
 
-    For numbers, what memorising costs on test decides. The model fails on its gap alone if it does
-    not clearly beat the mean, or if its MAE is over a quarter above that of a small LightGBM model
-    fitted on the same features. If it keeps up with that model, as extra trees do, it only warns.
-    Stored predictions are not spared in this way, since their features may be absent.
+    For a model that has memorised, what that costs on test decides. It is held against a small
+    LightGBM model, fitted on the same features. It fails on its gap alone if it is far behind: by a
+    fifth in MAE, or 0.08 in AUC. It only warns if it keeps up and clearly beats a naive guess, as
+    extra trees do. A model of numbers also fails if it does not clearly beat the mean. Stored
+    predictions are not spared by a small model that is far weaker, as it may lack their features.
 
     A classifier can memorise and still rank fairly. So unless you set a limit, one that has
-    memorised fails from a gap of 0.1 if its Brier score on test is clearly worse than that of
+    memorised is judged from a gap of 0.1 if its Brier score on test is clearly worse than that of
     guessing the class shares, or worse at all when it recalls train without any error.
     """
 
@@ -56,11 +57,10 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
         sides, metric = self._on_scale(train, test), headline(test)
         gap = difference(metric, sides.test, sides.train, paired=False, as_loss=True)
         limits = self._limits(_FOR_CLASSES if test.classes else _FOR_NUMBERS)
-        value, ruling = gap.value / sides.unit, Ruling()
-        if not self.gave("max", "warn") and learned_by_rote(train, test):
-            limits = Limits(max=limits.warn_max)
-            ruling = Ruling(reason="it has memorised, and its probabilities are worse than a guess")
-        elif not self.gave("max") and above(value, limits.max):
+        rote = not self.gave("max", "warn") and learned_by_rote(train, test)
+        limits = Limits(max=limits.warn_max) if rote else limits
+        value, ruling = gap.value / sides.unit, None
+        if above(value, limits.max) and not self.gave("max"):
             ruling = on_wide_gap(inputs, reference, current, sides)
         limit = limits.warn_max if limits.max is None else limits.max
         on_train, on_test = metric.value(sides.train), metric.value(sides.test)
@@ -68,6 +68,10 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
         detail = (
             f"{name} {number(on_train)} on {reference.name}, {number(on_test)} on {current.name}"
         )
+        if ruling:
+            detail += f"; {ruling.reason}"
+        elif rote:
+            detail += "; it has memorised, and its probabilities are worse than a guess"
         yield Measurement(
             "overfit_gap",
             value,
@@ -77,13 +81,13 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
             low=gap.low / sides.unit,
             high=gap.high / sides.unit,
             p_value=gap.p_above((limit or 0) * sides.unit),
-            rule="chance_or_warn" if above(value, limits.max) and not ruling.blocks else "point",
-            severity="warn" if ruling.blocks is False else None,
+            rule="chance_or_warn" if above(value, limits.max) and not ruling else "point",
+            severity="warn" if ruling and not ruling.blocks else None,
             label="train-test gap" if test.classes else "train-test gap in target SDs",
-            detail=f"{detail}; {ruling.reason}" if ruling.reason else detail,
+            detail=detail,
             evidence={"train": on_train, "test": on_test, "metric": name, "scale": sides.scale},
         )
-        if ruling.note:
+        if ruling and ruling.note:
             yield Note(ruling.note)
 
     def _limits(self, usual: Limits) -> Limits:
