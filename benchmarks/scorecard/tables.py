@@ -95,5 +95,24 @@ TABLES = {
     "hpc": Table(
         "modeldata", "hpc_data", "classification", "class", "compounds", "day", "protocol",
     ),
+    "sacramento": Table("modeldata", "Sacramento", "regression", "price", "sqft", "type", "city"),
+    "hotel": Table(
+        "modeldata", "hotel_rates", "regression", "avg_price_per_room", "lead_time", "meal",
+        "market_segment", not_features=("arrival_date", "arrival_date_num"), large=True,
+    ),
+    "salary": Table(
+        "modeldata", "stackoverflow", "regression", "Salary", "YearsCodedJob", "Remote", "Country",
+    ),
+    "churn": Table(
+        "modeldata", "mlc_churn", "classification", "churn", "total_day_minutes",
+        "international_plan", "area_code", positive="yes",
+    ),
+    "loans": Table(
+        "modeldata", "lending_club", "classification", "Class", "annual_inc", "term",
+        "verification_status", positive="bad",
+    ),
+    "votes": Table(
+        "carData", "BEPS", "classification", "vote", "age", "gender", "political.knowledge",
+    ),
 }
 # fmt: on
