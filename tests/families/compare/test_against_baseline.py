@@ -222,3 +222,10 @@ def test_equal_classifiers_are_seldom_blocked_whatever_the_signal(signal):
         return pd.DataFrame({"y": y, "new": new, "old": old})
 
     assert sum(on_chances(equals(seed)).status == "fail" for seed in range(100)) <= 4
+
+
+def test_a_great_and_real_loss_of_auc_fails_though_its_interval_reaches_the_tolerance():
+    frames = (scrambled(800, 0.6, 0.4, seed) for seed in range(100))
+    pairs = [(on_chances(each), on_chances(each, {"relative_tolerance": 0.01})) for each in frames]
+    open_ended = [own for own, plain in pairs if plain.status == "pass" and own.high < 0]
+    assert {own.status for own in open_ended if own.value < -0.05} == {"fail"}

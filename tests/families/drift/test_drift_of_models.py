@@ -161,3 +161,25 @@ def test_linear_trees_which_have_no_shap_are_still_judged():
     result = judge("drift.importance", train=TRAIN, test=TEST, model=model)
     assert result.status == "pass"
     assert "shuffling" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("frauds", "options", "roles", "status"),
+    [
+        (90, None, {}, "fail"),
+        (55, None, {}, "pass"),
+        (5, None, {}, "warn"),
+        (90, {"max": 0.1}, {}, "pass"),
+        (90, None, {"split": "time"}, "warn"),
+    ],
+)
+def test_a_rare_class_cannot_multiply_unseen(frauds, options, roles, status):
+    train = pd.DataFrame({"y": np.where(np.arange(4000) < 121, "fraud", "fine")})
+    test = pd.DataFrame({"y": np.where(np.arange(1000) < frauds, "fraud", "fine")})
+    result = judge("drift.target", options, train=train, test=test, target="y", **roles)
+    assert result.status == status
+    if status == "fail":
+        found = finding(result, level="fraud")
+        table = [[frauds, 1000 - frauds], [121, 4000 - 121]]
+        one_sided = stats.fisher_exact(table, alternative="greater").pvalue
+        assert (found.value, found.p_value) == pytest.approx((0.09, 4 * one_sided), rel=1e-6, abs=0)

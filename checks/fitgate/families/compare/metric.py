@@ -18,6 +18,7 @@ from fitgate.tables import Table
 
 _TOLERANCES = ("tolerance", "relative_tolerance")
 _NOTABLE_LOSS = 0.03
+_GREAT_LOSS = 0.05
 _RUINOUS_LOSS = 0.15
 
 
@@ -33,8 +34,8 @@ class CompareMetric(AgainstBaseline):
     than the tolerance but not clearly, a worse MAE is judged too, by the rule for segments.
 
     A few hundred rows can leave even a great loss of AUC undecided. So when neither `metric` nor a
-    tolerance is named, a candidate also fails if it loses over 0.03, its interval reaches a loss of
-    0.15, and the baseline clearly beats chance.
+    tolerance is named, and the baseline clearly beats chance, a candidate also fails if it is
+    clearly worse and loses over 0.05, or loses over 0.03 with an interval that reaches 0.15.
     """
 
     key = "compare.metric"
@@ -125,13 +126,16 @@ def _measured(found: Contrast, allowed: float) -> Measurement:
 
 
 def _far_behind(pair: Pair, found: Contrast) -> Measurement | None:
-    """A loss of AUC that matters as it stands, and may be ruinous.
+    """A loss of AUC that is great and real, or notable and perhaps ruinous.
 
     The bounds are not shares of the baseline's lead over chance, which would block equals where
     the signal is weak.
     """
-    large = found.loss.value > _NOTABLE_LOSS and found.loss.high > _RUINOUS_LOSS
-    if not (large and clearly_beats_naive(pair.other.take(pair.rows()))):
+    if not clearly_beats_naive(pair.other.take(pair.rows())):
+        return None
+    if found.outcome == "worse" and found.loss.value > _GREAT_LOSS:
+        return replace(_measured(found, _GREAT_LOSS), rule="point")
+    if found.loss.value <= _NOTABLE_LOSS or found.loss.high <= _RUINOUS_LOSS:
         return None
     detail = (
         f"{number(found.value)} against the baseline's {number(found.other)}, and "
