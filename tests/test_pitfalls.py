@@ -147,3 +147,18 @@ def test_a_column_past_the_limit_on_levels_is_refused_and_stops_no_other(monkeyp
     assert finding(result, column="town").status == "skip"
     assert "has 3 levels, and the limit is 2" in finding(result, column="town").message
     assert judge("drift.features", {"columns": ["town"]}, **tables).status == "error"
+
+
+@pytest.mark.parametrize("far", ["290000-06-01", "-5000-06-01"])
+def test_years_that_python_cannot_hold_are_judged_and_named(far):
+    def dated(rows):
+        days = rows.sold_on.to_numpy().astype("datetime64[s]")
+        days[:20] = np.datetime64(far)
+        return rows.assign(sold_on=days)
+
+    data = fitgate.Data(
+        train=dated(homes(60)), test=dated(homes(60, 1)), time="sold_on", split="time"
+    )
+    results = {each.check: each for each in fitgate.run(data, extends="audit").results}
+    assert "error" not in {each.status for each in results.values()}
+    assert f"the year {far[:-6]}" in results["leakage.time"].message

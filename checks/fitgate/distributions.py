@@ -166,7 +166,7 @@ def _median(counts: Counts) -> float:
 
 def spelt(value: float, kind: Kind) -> str:
     """A value of a number or date column, for a message."""
-    if kind == "date" and -6e10 < value < 2.5e11:  # the years that Python's dates can hold
+    if kind == "date":
         return date_label(value)
     return label_of(value) if value.is_integer() and abs(value) < 1e4 else phrasing.number(value)
 

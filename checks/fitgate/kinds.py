@@ -10,6 +10,8 @@ Kind = Literal["number", "category", "text", "date", "other"]
 LABELS: tuple[Kind, ...] = ("category", "text")
 NO_SEGMENT = "(missing)"
 
+_YEAR_SECONDS = 365.2425 * 86_400
+
 
 def label_of(value: object) -> str:
     """One spelling per value, so that 2, 2.0 and "2" are the same level, class or id."""
@@ -37,4 +39,7 @@ def seconds_of(moment: dt.date) -> float:
 
 def date_label(seconds: float) -> str:
     """The inverse of `seconds_of`, for messages."""
-    return label_of(dt.datetime(1970, 1, 1) + dt.timedelta(seconds=round(seconds)))
+    try:
+        return label_of(dt.datetime(1970, 1, 1) + dt.timedelta(seconds=round(seconds)))
+    except OverflowError:  # Parquet holds years that Python's dates cannot
+        return f"the year {1970 + seconds // _YEAR_SECONDS:.0f}"

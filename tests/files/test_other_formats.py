@@ -158,3 +158,4 @@ def test_parquet_from_other_writers(read):
         else:
             right = pq.read_table(path, coerce_int96_timestamp_unit="us").to_pydict()
             assert repr(table.all()) == repr(right), path.name  # repr makes NaN equal NaN
+        assert fitgate.run(fitgate.Data(test=path), extends="audit").verdict == "pass", path.name
