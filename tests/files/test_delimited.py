@@ -246,3 +246,12 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, labels, s
         csv.writer(file, delimiter=separator, quoting=quoting).writerows(rows)
     source = open_source(path, ReadOptions(trim=False), Expected(frozenset(["n", "label"])))
     assert source.column("label").to_pylist() == [x if x.strip() else None for x in labels]
+
+
+@pytest.mark.parametrize("lost", [1, 3, 6])
+def test_a_file_cut_within_its_last_value_is_refused(read, lost):
+    whole = "\n".join(["pin,price", *(f"p{at},{250_000 + at}" for at in range(60))])
+    assert read(whole)["price"][-1] == 250_059
+    with pytest.raises(InputError, match=r"row 61 of t\.csv has no line end.*cut short"):
+        read(whole[:-lost])
+    assert read(whole[:-lost], footer_rows=0).rows == read(whole[:-lost] + "\n").rows == 60

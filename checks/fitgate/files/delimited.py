@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from fitgate.errors import InputError
@@ -27,6 +28,7 @@ from fitgate.phrasing import plural
 
 SEPARATORS = ",;\t|"
 MAX_ROW_BYTES = 4 * 2**20
+_ROWS_TO_TELL_A_CUT = 50
 
 
 def open_delimited(path: Path, options: ReadOptions, expected: Expected) -> Source:
@@ -43,6 +45,8 @@ def open_delimited(path: Path, options: ReadOptions, expected: Expected) -> Sour
     offset = sum(len(line.encode()) for line in islice(_lines(data), ends[start - 1]))
     body = _Body(path, data, offset, separator, names, start + 1)
     grid = body.grid([*notes, *layout.skipped_notes(head, at, options), *renamed])
+    if options.footer_rows is None and not data.endswith((b"\n", b"\r", b'"')):
+        _refuse_cut_value(grid)
     quoted = body.with_quoted_na()
     del data, body  # as large as the file
     grid.drop_blank_rows()
@@ -123,6 +127,20 @@ def _fitted(header: list[str], below: list[list[str]], path: Path) -> list[str]:
     if "".join(header[width:]).strip() or any("".join(row[len(header) :]).strip() for row in rows):
         return header
     return (header + [""] * width)[:width]
+
+
+def _refuse_cut_value(grid: layout.Grid) -> None:
+    """Many whole files lack a last line end, but few of them also end in their shortest value."""
+    if len(grid.row_numbers) < _ROWS_TO_TELL_A_CUT:
+        return
+    name, values = list(grid.cells.items())[-1]
+    lengths = pc.binary_length(values).fill_null(0)
+    if lengths[-1].as_py() < pc.min(lengths[:-1]).as_py():
+        raise InputError(
+            f"{grid.place(-1)} has no line end, and its '{name}' is shorter than any other. "
+            "The file may be cut short: write it again. If it is whole, give the table "
+            "`footer_rows: 0`."
+        )
 
 
 @dataclass(frozen=True)
