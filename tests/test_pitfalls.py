@@ -162,3 +162,35 @@ def test_years_that_python_cannot_hold_are_judged_and_named(far):
     results = {each.check: each for each in fitgate.run(data, extends="audit").results}
     assert "error" not in {each.status for each in results.values()}
     assert f"the year {far[:-6]}" in results["leakage.time"].message
+
+
+@pytest.mark.parametrize(
+    ("command", "part"),
+    [
+        ("run", "model: {factory: 'leaver:leave'}"),
+        ("run", "model: {path: leaver.pkl, trust_pickle: true}"),
+        ("run", "model: {factory: 'leaver:Model'}"),
+        ("weights w.csv", "model: {factory: 'leaver:leave'}"),
+        ("compare leaver:Model age", ""),
+        ("compare age lot", "baseline: {factory: 'leaver:leave'}"),
+    ],
+)
+def test_a_users_code_that_exits_is_not_a_pass(here, command, part):
+    write(
+        "leaver.py",
+        """
+        import sys
+        def leave(*_): sys.exit(0)
+        class Model: feature_names_in_, predict = ["age"], leave
+        """,
+    )
+    (here / "leaver.pkl").write_bytes(b"csys\nexit\n(I0\ntR.")
+    homes(60).to_csv("sales.csv", index=False)
+    write(
+        "gate.yaml",
+        f"extends: regression\ndata: {{test: sales.csv}}\ncolumns: {{target: price}}\n{part}",
+    )
+    name, *rest = command.split()
+    ended = cli(name, "gate.yaml", *rest)
+    assert ended.code == 2
+    assert "sys.exit(0)" in ended.text or "SystemExit: 0" in ended.text

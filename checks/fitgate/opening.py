@@ -43,6 +43,16 @@ def open_inputs(
     setup: Setup, engine: Engine = "local", named: Iterable[str] = (), opener: Opener = open_tables
 ) -> OpenedInputs:
     """`named` holds further column names that the suite uses, to match headers to."""
+    try:
+        return _open_inputs(setup, engine, named, opener)
+    except SystemExit as ended:  # left alone, an exit code of 0 would read as a pass
+        cause = f"the model's code or a library called sys.exit({ended.code!r}) while loading."
+        raise SuiteError([f"{cause} Make a factory return its model, and not exit."]) from None
+
+
+def _open_inputs(
+    setup: Setup, engine: Engine, named: Iterable[str], opener: Opener
+) -> OpenedInputs:
     problems: list[str] = []
     models: dict[str, Model] = {}
     for name, spec in (("model", setup.model), ("baseline", setup.baseline)):

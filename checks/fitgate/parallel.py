@@ -41,7 +41,7 @@ def in_background(work: Callable[[], Answer]) -> Callable[[], Answer]:
     def settle() -> None:
         try:
             answer.set_result(work())
-        except Exception as error:
+        except BaseException as error:
             answer.set_exception(error)
 
     threading.Thread(target=settle, daemon=True).start()

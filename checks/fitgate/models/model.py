@@ -224,7 +224,7 @@ class Model:
                 return self._predict(frame)
         except FitgateError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(
                 f"the {self.name} could not predict: {describe(error).splitlines()[0]} "
                 "(check that the table has the columns and types that it was trained on)"
