@@ -24,6 +24,9 @@ SOUND = [
     *list(sound_cases("ames", 1))[::4],
     *list(sound_cases("juice", 1))[::8],
     *list(sound_cases("hpc", 1))[2::9],
+    # Tied rows lean this forest's leaves towards test, and this booster recalls a rare class.
+    Case("sound", "plain", "hotel", "forest", "random", 700),
+    Case("sound", "stored", "loans", "boosted", "random", 501),
 ]
 GROSS = [*fault_cases("gross", "ames", 3, FAULTS), *fault_cases("gross", "juice", 2, FAULTS)]
 

@@ -57,12 +57,24 @@ def by_leaves(trees: Trees, given: Candidates) -> Conclusion:
             reason = f"it counted {counter}, as test has, and test's rows fill its leaves"
             return counted(counter, given, "saw_test", reason)
         return fewer(counter, given)
-    if trees.even_bags and (pull := _pull(trees, train, trees.replay(given.test))) > _BEYOND_CHANCE:
+    if (
+        _can_lean(trees)
+        and (pull := _pull(trees, train, trees.replay(given.test))) > _BEYOND_CHANCE
+    ):
         reason = f"its leaves are fuller where test's rows fall, by {pull:.1f} standard errors"
         return counted(counter, given, "unaccounted", reason)
     leaves = sum(int(np.count_nonzero(counts)) for counts in trees.counts)
     reason = f"it counted {counter}, and train's rows account for all {leaves:,} leaves replayed"
     return counted(counter, given, "train", reason)
+
+
+def _can_lean(trees: Trees) -> bool:
+    """In fully grown trees the few roomy leaves are tied rows, and chance leans them all one way.
+
+    Nothing is lost by leaving such trees out, as another split overfills their small leaves.
+    """
+    held = np.concatenate(trees.counts)
+    return trees.even_bags and bool(held[held >= _ROOMY].sum() >= held.sum() / 4)
 
 
 def _can_fill(trees: Trees, supply: Sequence[Any]) -> bool:
