@@ -1,6 +1,6 @@
-"""Small LightGBM models that tell the rows of one table from those of another."""
+"""Small LightGBM models, such as those that tell the rows of one table from those of another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,35 @@ _MOST_TWINS = 8
 _CELLS_PER_THREAD = 1_000_000
 
 
+def categorical(features: Sequence[Feature]) -> list[int]:
+    return [at for at, each in enumerate(features) if each.levels is not None]
+
+
+def small_booster(
+    matrix: Floats,
+    targets: NDArray[Any],
+    weights: Floats,
+    labelled: list[int],
+    *,
+    trees: int,
+    leaf: int,
+    settings: Mapping[str, Any],
+) -> Any:
+    """Shallow trees that are the same on any number of threads. `labelled` columns hold levels."""
+    import lightgbm
+
+    usual = {
+        "num_leaves": 12,
+        "min_data_in_leaf": leaf,
+        "min_data_per_group": leaf,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbosity": -1,
+    }
+    data = lightgbm.Dataset(matrix, targets, weight=weights, categorical_feature=labelled)
+    return lightgbm.train({**usual, **settings}, data, trees)
+
+
 class Contest:
     """Rows of two sides, in a seeded order and seeded folds that depend on their values alone."""
 
@@ -24,7 +53,7 @@ class Contest:
         import pandas as pd
 
         self.seed, self.names = seed, [each.name for each in features]
-        self._categorical = [at for at, each in enumerate(features) if each.levels is not None]
+        self._categorical = categorical(features)
         self.matrix = np.column_stack([each.values for each in features])
         self.weights = np.concatenate(weights)
         self.first = np.arange(len(self.weights)) < len(weights[0])
@@ -47,32 +76,25 @@ class Contest:
 
     def fit(self, chosen: Mask, trees: int, **settings: Any) -> Any:
         """A booster whose raw score is the log odds that a row is of the first side."""
-        import lightgbm
-
         rows = self.rows(chosen)
         smaller = min(self.first[rows].sum(), (~self.first[rows]).sum())
-        leaf = int(np.clip(smaller // 10, 3, 40))
-        parameters = {
+        own = {
             "objective": "binary",
             "learning_rate": 0.2,
-            "num_leaves": 12,
             "max_bin": 63,
-            "min_data_in_leaf": leaf,
-            "min_data_per_group": leaf,
             "lambda_l2": 1.0,
-            "deterministic": True,
-            "force_col_wise": True,
             "num_threads": self.threads,
             "seed": self.seed,
-            "verbosity": -1,
-        } | settings
-        data = lightgbm.Dataset(
+        }
+        return small_booster(
             self.matrix[rows],
             self.first[rows],
-            weight=self.weights[rows],
-            categorical_feature=self._categorical,
+            self.weights[rows],
+            self._categorical,
+            trees=trees,
+            leaf=int(np.clip(smaller // 10, 3, 40)),
+            settings=own | settings,
         )
-        return lightgbm.train(parameters, data, trees)
 
     def score(self, booster: Any, rows: NDArray[np.intp]) -> Floats:
         return booster.predict(self.matrix[rows], raw_score=True, num_threads=self.threads)

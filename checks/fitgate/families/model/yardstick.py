@@ -1,13 +1,13 @@
 """A small boosted model, to show what the same features give without memorising."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from fitgate.inputs import Inputs
 from fitgate.metrics import Scored
 from fitgate.parallel import thread_count
+from fitgate.propensity.boosting import categorical, small_booster
 from fitgate.propensity.features import features_of
 from fitgate.tables import Table
 
@@ -20,8 +20,6 @@ def small_model(
     inputs: Inputs, train: Table, test: Table, on_train: Scored, on_test: Scored
 ) -> Scored | None:
     """`on_test` as predicted by a model fitted to `on_train`. None if none can be fitted."""
-    import lightgbm
-
     classes = len(on_train.classes or ())
     if classes > _MOST_CLASSES or not all(np.ptp(rows.actual) for rows in (on_train, on_test)):
         return None
@@ -31,30 +29,21 @@ def small_model(
     matrix = np.column_stack([each.values for each in features])
     # LightGBM keeps its targets in single precision.
     centre = 0 if classes else on_train.mean(on_train.actual)
-    data = lightgbm.Dataset(
+    booster = small_booster(
         matrix[: train.rows],
         on_train.actual - centre,
-        weight=on_train.shares * train.rows,
-        categorical_feature=[at for at, each in enumerate(features) if each.levels is not None],
+        on_train.shares * train.rows,
+        categorical(features),
+        trees=_TREES,
+        leaf=int(np.clip(train.rows // 20, 3, 20)),
+        settings={
+            "objective": "multiclass" if classes else "regression",
+            "num_class": classes or 1,
+            "num_threads": thread_count(),
+            "seed": inputs.seed,
+        },
     )
-    booster = lightgbm.train(_settings(train.rows, classes, inputs.seed), data, _TREES)
     said = np.asarray(booster.predict(matrix[train.rows :], num_threads=thread_count()))
     if classes:
         return replace(on_test, predicted=said.argmax(axis=1), probabilities=said)
     return replace(on_test, predicted=centre + said)
-
-
-def _settings(rows: int, classes: int, seed: int) -> dict[str, Any]:
-    leaf = int(np.clip(rows // 20, 3, 20))
-    return {
-        "objective": "multiclass" if classes else "regression",
-        "num_class": classes or 1,
-        "num_leaves": 12,
-        "min_data_in_leaf": leaf,
-        "min_data_per_group": leaf,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": thread_count(),
-        "seed": seed,
-        "verbosity": -1,
-    }
