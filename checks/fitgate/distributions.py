@@ -166,7 +166,7 @@ def _median(counts: Counts) -> float:
 
 def spelt(value: float, kind: Kind) -> str:
     """A value of a number or date column, for a message."""
-    if kind == "date":
+    if kind == "date" and math.isfinite(value):
         return date_label(value)
     return label_of(value) if value.is_integer() and abs(value) < 1e4 else phrasing.number(value)
 

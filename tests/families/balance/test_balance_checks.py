@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 import fitgate
+from fitgate.families.balance.wording import two_means
 from support import columns_with, finding, homes, judge
 
 BY_COLUMN = [f"balance.{name}" for name in ("smd", "distribution", "logit", "classifier")]
@@ -283,3 +284,9 @@ def test_weights_on_part_of_the_sample_are_not_dropped_silently(population):
     parts = {"train": population[:500].assign(w=2.0), "test": population[500:700]}
     result = judge("balance.smd", population=population, id="pin", weight="w", **parts)
     assert "'w' is not applied" in result.notes[0]
+
+
+def test_a_mean_date_is_shown_as_its_day_or_as_a_far_year():
+    noon, far = (np.datetime64(each, "s").astype(float) for each in ("2024-03-04T12", "290000-06"))
+    shown = two_means((noon, far), ("sold", "unsold"), "date")
+    assert shown == "sold 2024-03-04, unsold the year 290000"

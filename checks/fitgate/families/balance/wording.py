@@ -48,7 +48,7 @@ def require_values(column: str, sides: Cohorts, min_rows: int) -> None:
 def two_means(means: tuple[float, float], names: tuple[str, str], kind: Kind) -> str:
     def shown(mean: float) -> str:
         if kind == "date":
-            return spelt(mean, kind)[:10]
+            return spelt(mean - mean % 86_400, kind)  # the day alone
         if kind not in LABELS and 1000 <= abs(mean) < 10_000:
             return f"{mean:.1f}"  # it may be a year, which takes no comma
         return number(mean, "share" if kind in LABELS else "number")
