@@ -71,7 +71,7 @@ def by_leaves(trees: Trees, given: Candidates) -> Conclusion:
 def _can_lean(trees: Trees) -> bool:
     """In fully grown trees the few roomy leaves are tied rows, and chance leans them all one way.
 
-    Nothing is lost by leaving such trees out, as another split overfills their small leaves.
+    Another split still shows in such trees, as it overfills their small leaves.
     """
     held = np.concatenate(trees.counts)
     return trees.even_bags and bool(held[held >= _ROOMY].sum() >= held.sum() / 4)
