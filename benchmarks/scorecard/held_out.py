@@ -5,58 +5,81 @@ import pandas as pd
 from benchmarks.scorecard.tables import Table
 
 
-def _earners(rows: pd.DataFrame) -> pd.DataFrame:
-    known = rows.dropna(subset=["realrinc", "age", "maritalcat", "educcat"])
-    return known.sample(6000, random_state=0)
+def _some(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sample(6000, random_state=0)
 
 
-def _departures(rows: pd.DataFrame) -> pd.DataFrame:
-    """Whether a flight will arrive late, from what is known as it leaves."""
-    flown = rows.dropna(subset=["arr_delay"]).sample(6000, random_state=0)
-    return flown.assign(
-        date=pd.to_datetime(flown[["year", "month", "day"]]),
-        late=(flown["arr_delay"] > 15).map({True: "yes", False: "no"}),
+def _occupants(rows: pd.DataFrame) -> pd.DataFrame:
+    known = _some(rows[rows["injSeverity"] <= 4])
+    return known.assign(severe=(known["injSeverity"] >= 3).map({True: "yes", False: "no"}))
+
+
+def _stops(rows: pd.DataFrame) -> pd.DataFrame:
+    known = _some(rows.dropna(subset=["personSearch", "race", "gender"]))
+    when = pd.to_datetime(known["date"]).dt.tz_localize(None)
+    return known.assign(date=when, hour=when.dt.hour)
+
+
+def _days(rows: pd.DataFrame) -> pd.DataFrame:
+    """The stations' columns hold their riders of two weeks before."""
+    date = pd.to_datetime(rows["date"])
+    sky = (rows["percip_max"] > 0).map({True: "wet", False: "dry"})
+    return rows.assign(date=date, weekday=date.dt.day_name(), sky=sky)
+
+
+def _weighed(rows: pd.DataFrame) -> pd.DataFrame:
+    return _some(rows.dropna(subset=["weight", "hindfoot_length", "sex", "genus"]))
+
+
+def _orders(rows: pd.DataFrame) -> pd.DataFrame:
+    items = rows.filter(like="item_").sum(axis=1)
+    return _some(
+        rows.assign(items=items, meal=(rows["hour"] < 16).map({True: "day", False: "eve"}))
     )
-
-
-def _mixes(rows: pd.DataFrame) -> pd.DataFrame:
-    """The table has only amounts, and some faults need labels."""
-    slag = (rows["blast_furnace_slag"] > 0).map({True: "slag", False: "no slag"})
-    ash = (rows["fly_ash"] > 0).map({True: "ash", False: "no ash"})
-    admixture = (rows["superplasticizer"] > 0).map({True: "plasticised", False: "plain"})
-    return rows.assign(binder=slag + ", " + ash, admixture=admixture)
 
 
 # fmt: off
 HELD_OUT = {
-    "computers": Table("Ecdat", "Computers", "regression", "price", "hd", "cd", "screen", "trend"),
-    "earnings": Table(
-        "stevedata", "gss_wages", "regression", "realrinc", "age", "maritalcat", "educcat",
-        time="year", not_features=("occ10",), prepare=_earners,
+    "crashes": Table(
+        "DAAG", "nassCDS", "classification", "severe", "ageOFocc", "seatbelt", "dvcat",
+        time="yearacc", positive="yes", prepare=_occupants,
+        only=("dvcat", "airbag", "seatbelt", "frontal", "sex", "ageOFocc", "yearVeh", "occRole"),
     ),
-    "arrests": Table(
-        "carData", "Arrests", "classification", "released", "age", "citizen", "employed",
-        time="year", positive="No",
+    "stops": Table(
+        "carData", "MplsStops", "classification", "personSearch", "hour", "problem",
+        "policePrecinct", time="date", positive="YES", prepare=_stops,
+        only=("problem", "race", "gender", "lat", "long", "policePrecinct", "hour"),
     ),
-    "flights": Table(
-        "nycflights13", "flights", "classification", "late", "distance", "carrier", "origin",
-        time="date", positive="yes", prepare=_departures,
-        only=("dep_delay", "distance", "hour", "carrier", "origin", "dest"),
+    "heart": Table(
+        "DAAG", "monica", "classification", "outcome", "age", "sex", "smstat",
+        time="yronset", positive="dead", not_features=("hosp",),
     ),
-    "insurance": Table(
-        "AER", "HealthInsurance", "classification", "insurance", "age", "education", "region",
-        positive="no",
+    "ridership": Table(
+        "modeldata", "Chicago", "regression", "ridership", "Clark_Lake", "sky", "weekday",
+        time="date", prepare=_days,
+        only=("Clark_Lake", "Austin", "Belmont", "temp", "humidity", "wind", "sky", "weekday"),
     ),
-    "mortgages": Table(
-        "AER", "HMDA", "classification", "deny", "lvrat", "condomin", "chist", positive="yes",
+    "rodents": Table(
+        "ratdat", "complete", "regression", "weight", "hindfoot_length", "genus", "plot_type",
+        time="year", prepare=_weighed,
+        only=("hindfoot_length", "genus", "sex", "plot_type", "month"),
     ),
-    "telecom": Table(
-        "modeldata", "wa_churn", "classification", "churn", "monthly_charges", "payment_method",
-        "contract", positive="Yes",
+    "storms": Table(
+        "dplyr", "storms", "regression", "wind", "lat", "status", "month",
+        time="year", prepare=_some, only=("pressure", "lat", "long", "status", "month", "hour"),
     ),
-    "concrete": Table(
-        "modeldata", "concrete", "regression", "compressive_strength", "cement", "admixture",
-        "binder", prepare=_mixes,
+    "deliveries": Table(
+        "modeldata", "deliveries", "regression", "time_to_delivery", "distance", "meal", "day",
+        prepare=_orders, only=("hour", "day", "distance", "items", "meal"),
+    ),
+    "interest": Table(
+        "openintro", "loans_full_schema", "regression", "interest_rate", "total_debit_limit",
+        "verified_income", "homeownership", prepare=_some,
+        only=(
+            *("annual_income", "debt_to_income", "verified_income", "homeownership", "term"),
+            *("total_debit_limit", "total_credit_utilized", "inquiries_last_12m", "emp_length"),
+            *("account_never_delinq_percent", "loan_purpose", "loan_amount"),
+        ),
     ),
 }
 # fmt: on
