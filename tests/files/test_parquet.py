@@ -2,6 +2,7 @@ import datetime as dt
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -35,6 +36,24 @@ def test_threads_read_the_same_columns(save):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda name: source.column(name).to_pylist(), list(columns) * 5))
     assert found == list(columns.values()) * 5
+
+
+def test_a_wide_file_is_not_opened_again_for_each_column(read, save, monkeypatch):
+    opened, reader = [], pq.ParquetFile
+    monkeypatch.setattr(pq, "ParquetFile", lambda *a, **k: opened.append(a) or reader(*a, **k))
+    columns = {f"c{at}": [f"L{at}" if at % 2 else at] for at in range(50)}
+    assert read(save("t.parquet", columns)).all() == columns
+    assert len(opened) == 2
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="open files cannot be counted")
+def test_a_folder_of_many_parts_keeps_few_files_open(read, save, tmp_path):
+    for at in range(120):
+        save(f"t/{at:03}.parquet", {"n": [at], "label": [str(at)]})
+    before = len(list(Path("/dev/fd").iterdir()))
+    table = read(tmp_path / "t")
+    assert table.all() == {"n": list(range(120)), "label": list(map(str, range(120)))}
+    assert len(list(Path("/dev/fd").iterdir())) - before < 40
 
 
 def test_reading_needs_no_pandas(save):

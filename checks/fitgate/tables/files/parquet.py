@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 from urllib.parse import unquote
 
@@ -22,6 +23,8 @@ from fitgate.verdict.phrasing import plural
 MAX_PARTS = 100_000
 SUFFIXES = (".parquet", ".parq", ".pq")
 
+_OPEN_PARTS = 32  # of one table, since a process may have as few as 256 files open
+_BUFFER_BYTES = 2**16
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -38,10 +41,14 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 class _Part:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, stays_open: bool) -> None:
         self.path, self._metadata = path, None
-        with _reading(path), self._open() as file:
-            self._metadata, schema = file.metadata, file.schema_arrow
+        self._texts: list[str] = []
+        self._idle: SimpleQueue[pq.ParquetFile] = SimpleQueue()
+        with _reading(path):
+            self._file = pa.OSFile(str(path)) if stays_open else None
+            with self._open() as file:
+                self._metadata, schema = file.metadata, file.schema_arrow
             self._ranges = _named_ranges(schema, file.metadata.num_rows)
         self.rows: int = file.metadata.num_rows
         self.types = {
@@ -49,33 +56,47 @@ class _Part:
             for name, stored in zip(distinct(schema.names), schema.types, strict=True)
             if not is_unnamed_index(name)
         } | dict.fromkeys(self._ranges, pa.int64())
+        self._texts = [name for name, stored in self.types.items() if stored == _TEXT]
 
-    def _open(self, dictionaries: list[str] | None = None) -> pq.ParquetFile:
-        # A reader of its own for each call, since one cannot be shared between threads.
+    def _open(self) -> pq.ParquetFile:
         return pq.ParquetFile(
-            self.path,
+            self.path if self._file is None else self._file,
             metadata=self._metadata,
-            read_dictionary=dictionaries,
+            read_dictionary=self._texts,
             pre_buffer=False,
+            buffer_size=_BUFFER_BYTES,  # or the first rows would cost the reading of all
             coerce_int96_timestamp_unit="us",  # nanoseconds wrap round after the year 2262
             page_checksum_verification=True,
         )
 
+    @contextmanager
+    def _reader(self) -> Iterator[pq.ParquetFile]:
+        """Making one takes a look at every column, so they are reused, by one thread at a time."""
+        with _reading(self.path):
+            try:
+                file = self._idle.get_nowait()
+            except Empty:
+                file = self._open()
+            with file:  # which closes only what the reader opened itself
+                yield file
+            if self._file is not None:
+                self._idle.put(file)
+
     def read(self, name: str) -> pa.ChunkedArray:
         if name in self._ranges:
             return pa.chunked_array([self._ranges[name]], pa.int64())
-        text = self.types[name] == _TEXT
-        with _reading(self.path), self._open([name] if text else None) as file:
+        with self._reader() as file:
             values = file.read([name], use_threads=False).column(name)
             if len(values) != self.rows:
                 raise ValueError(f"'{name}' has {len(values):,} of {self.rows:,} rows")
-            if text:
+            if self.types[name] == _TEXT:
                 values.validate(full=True)
             return values
 
     def head(self, name: str) -> pa.ChunkedArray:
-        with _reading(self.path), self._open() as file:
-            return pa.chunked_array([next(file.iter_batches(SAMPLE_ROWS, columns=[name]))[name]])
+        with self._reader() as file:
+            batches = file.iter_batches(SAMPLE_ROWS, columns=[name], use_threads=False)
+            return pa.chunked_array([next(batches)[name]])
 
 
 def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
@@ -164,7 +185,8 @@ class Parquet(Source):
 
     def __init__(self, path: Path, options: ReadOptions, expected: Expected) -> None:
         self._path = path
-        self._parts = [_Part(each) for each in (_part_paths(path) if path.is_dir() else [path])]
+        paths = _part_paths(path) if path.is_dir() else [path]
+        self._parts = [_Part(each, stays_open=at < _OPEN_PARTS) for at, each in enumerate(paths)]
         self.rows = sum(part.rows for part in self._parts)
         stored = dict.fromkeys(name for part in self._parts for name in part.types)
         self._keys = self._partitions(set(stored), options, expected) if path.is_dir() else {}
