@@ -17,6 +17,7 @@ _FEWEST_DIGITS = 6
 _NEGLIGIBLE = 0.005
 """With fewer, how far a value may move, as a share of the column's interquartile range."""
 _FULL_DIGITS = 15
+_GLANCE = 10
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ def _lost_in_product(a: Floats, b: Floats) -> Floats:
 
 def shared_rounding(samples: Sequence[Floats]) -> Rounding | None:
     """Given some of a column's values from each table, how the shortest of them were written."""
+    # Spelling out every value is slow, and the first few mostly show that nothing was cut.
+    glances = [_written(each[:_GLANCE]) for each in samples]
+    if all(found and found[0] > _FULL_DIGITS for found in glances):
+        return None
     written = [(*found, each) for each in samples if (found := _written(each))]
     if not written:
         return None
