@@ -3,16 +3,18 @@
 import datetime as dt
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from fitgate.inputs import Inputs
 from fitgate.models import stored
 from fitgate.stats.confidence import Floats
 from fitgate.tables import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 DAY = 86_400
 YEAR = 365.2425 * DAY
@@ -41,7 +43,7 @@ def has_dates(inputs: Inputs, table: Table) -> bool:
 def sale_times(inputs: Inputs, table: Table) -> Floats:
     """For a table that `has_dates`, seconds since 1970 on the local clock."""
     time = inputs.role("time", table)
-    return table.clock_times(time, table.fetch([time])[time].to_numpy())
+    return table.clock_times(time, table.numbers(time))
 
 
 def sale_years(inputs: Inputs, table: Table) -> Floats | None:
@@ -73,8 +75,10 @@ def is_positive(values: Floats) -> NDArray[np.bool_]:
 
 def listing(
     inputs: Inputs, table: Table, rows: NDArray[np.intp], columns: Mapping[str, Any]
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """These rows' ids, beside columns that have a value for each of them."""
+    import pandas as pd
+
     ids = (inputs.roles.id, inputs.roles.entity)
     named = list(dict.fromkeys(each for each in ids if each and each in table.schema))
     found = {name: table.fetch([name])[name].iloc[rows].to_numpy(object) for name in named}

@@ -12,9 +12,8 @@ from fitgate.common.kinds import label_of
 class Options(BaseModel):
     """A strict, immutable group of options."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
-    )
+    # An option's docstring is read by `suite.reference` when asked for, as that means parsing.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class SuiteText(str):

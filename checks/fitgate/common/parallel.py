@@ -1,10 +1,13 @@
 """Work shared among the cores that this process may use."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from fitgate.errors import InputError
@@ -13,6 +16,9 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _WORKER = "fitgate-worker"
+_CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
+"""Where versions 2 and 1 of cgroups give a container's CPU time, and the period that it is for."""
 
 
 def thread_count() -> int:
@@ -27,9 +33,16 @@ def thread_count() -> int:
 
 @cache
 def _allowed_cores() -> int:
-    import joblib
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _quota_cores(_CGROUP) or cores or 1)
 
-    return int(joblib.cpu_count())
+
+def _quota_cores(cgroup: Path) -> int | None:
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # no limit is written as `max`, or as -1
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            return math.ceil(quota / period) if quota > 0 else None
+    return None
 
 
 def in_background(work: Callable[[], Answer]) -> Callable[[], Answer]:

@@ -19,7 +19,7 @@ def numbers(table: Table, column: str) -> NDArray[np.float64]:
             f"{table.name}.{column} should hold numbers, but its kind is {table.kind(column)}. "
             "Name another column, or declare it under `types`."
         )
-    return table.fetch([column])[column].to_numpy()
+    return table.numbers(column)
 
 
 def labels_in(table: Table, column: str) -> list[str]:
@@ -66,7 +66,7 @@ def class_codes(table: Table, column: str, classes: Sequence[str]) -> NDArray[np
             f"{', '.join(classes[:20])}. Make the labels agree; for a model that was fitted on "
             "encoded labels, list its `classes` in the order 0, 1, 2."
         )
-    return np.array([*positions, -1], dtype=np.intp)[table.groups(Grouping(column)).codes]
+    return np.array([*positions, -1], dtype=np.intp)[table.group_codes(Grouping(column))[0]]
 
 
 def position_of(label: str, classes: Sequence[str]) -> int | None:

@@ -1,9 +1,13 @@
 """What the checks say about themselves, for `fitgate checks` and the reference page."""
 
+import ast
 import inspect
 import json
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel
@@ -51,14 +55,24 @@ def _distance(kind: type[Check], option: str) -> int:
 
 def describe_option(kind: type[BaseModel], name: str) -> str:
     """An option that a check redeclares only for its default keeps the meaning it inherits."""
-    fields = (
-        getattr(base, "model_fields", {}).get(name)
-        for base in kind.__mro__
-        if base is not BaseModel
-    )
-    return " ".join(
-        next((each.description for each in fields if each and each.description), "").split()
-    )
+    bases = (base for base in kind.__mro__ if base is not BaseModel)
+    inherited = next((_docstrings(base)[name] for base in bases if name in _docstrings(base)), "")
+    return " ".join((kind.model_fields[name].description or inherited).split())
+
+
+@cache
+def _docstrings(kind: type) -> dict[str, str]:
+    """The text that stands under each annotated attribute of a class."""
+    try:
+        (definition,) = ast.parse(textwrap.dedent(inspect.getsource(kind))).body
+    except (OSError, TypeError, SyntaxError):  # as for a class that was typed at a prompt
+        return {}
+    found = {}
+    for pair in pairwise(getattr(definition, "body", ())):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                found[name] = text
+    return found
 
 
 def presets(kind: type[Check]) -> list[str]:

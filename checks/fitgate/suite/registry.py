@@ -4,6 +4,7 @@ import importlib
 import inspect
 import pkgutil
 from functools import cache
+from importlib.util import find_spec
 
 from fitgate.check import Check
 from fitgate.common.user_code import is_reference, load_reference
@@ -26,17 +27,18 @@ FAMILIES = (
 @cache
 def family_checks(family: str) -> dict[str, type[Check]]:
     package = importlib.import_module(f"fitgate.families.{family}")
-    modules = [
-        importlib.import_module(f"{package.__name__}.{each.name}")
-        for each in pkgutil.iter_modules(package.__path__)
-        if not each.ispkg
-    ]
-    return {
-        found.key: found
-        for module in modules
-        for _, found in inspect.getmembers(module, inspect.isclass)
-        if issubclass(found, Check) and found.__module__ == module.__name__ and "key" in vars(found)
-    }
+    keys = [f"{family}.{each.name}" for each in pkgutil.iter_modules(package.__path__)]
+    return {key: found for key in keys if (found := _built_in(key))}
+
+
+def _built_in(key: str) -> type[Check] | None:
+    """Imports no other check, as some need libraries that are slow to load."""
+    family, _, name = key.partition(".")
+    home = f"fitgate.families.{key}"
+    if family not in (*FAMILIES, "gate") or not name.isidentifier() or not find_spec(home):
+        return None
+    classes = inspect.getmembers(importlib.import_module(home), inspect.isclass)
+    return next((found for _, found in classes if vars(found).get("key") == key), None)
 
 
 def all_checks() -> dict[str, type[Check]]:
@@ -54,7 +56,6 @@ def find_check(key: str) -> type[Check]:
         if not (isinstance(found, type) and issubclass(found, Check)) or inspect.isabstract(found):
             raise InputError(f"'{key}' is not a check. Subclass fitgate.Check and write `measure`.")
         return found
-    family = key.partition(".")[0]
-    if family in (*FAMILIES, "gate") and key in family_checks(family):
-        return family_checks(family)[key]
+    if built_in := _built_in(key):
+        return built_in
     raise InputError(f"unknown check '{key}'. {suggest(key, documented_checks())}")

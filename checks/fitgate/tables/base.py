@@ -158,6 +158,15 @@ class Table(ABC):
     def groups(self, by: Grouping) -> "pd.Categorical":
         """Each row's group, in the order of `fetch`."""
 
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        """`fetch` of one number or date column. With it, a run may never need to load pandas."""
+        return self.fetch([column])[column].to_numpy()
+
+    def group_codes(self, by: Grouping) -> tuple[NDArray[np.integer], Sequence[str]]:
+        """`groups` without pandas: each row's position among the labels, and the labels."""
+        groups = self.groups(by)
+        return groups.codes, list(groups.categories)
+
     def batches(self, columns: Sequence[str]) -> Iterator["pd.DataFrame"]:
         """`fetch(columns, stored=True)` in pieces, for work that needs no more at once."""
         yield self.fetch(columns, stored=True)

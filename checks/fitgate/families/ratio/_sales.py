@@ -30,11 +30,11 @@ class SalesTable:
 
     def members(self, by: Grouping) -> dict[str, NDArray[np.intp]]:
         """For each group that has sales, their positions in `whole`, ascending."""
-        groups = self.table.groups(by)
-        codes = groups.codes[self.rows]
-        ends = np.cumsum(np.bincount(codes, minlength=len(groups.categories)))
+        codes, labels = self.table.group_codes(by)
+        codes = codes[self.rows]
+        ends = np.cumsum(np.bincount(codes, minlength=len(labels)))
         members = np.split(np.argsort(codes, kind="stable"), ends[:-1])
-        parts = zip(groups.categories, members, strict=True)
+        parts = zip(labels, members, strict=True)
         return {label: each for label, each in parts if len(each)}
 
     def parts(self, groupings: Sequence[Grouping]) -> Iterator[tuple[Segment, Sales]]:

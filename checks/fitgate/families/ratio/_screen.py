@@ -1,9 +1,9 @@
 """Sales whose price may say nothing about the market value of the home."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -14,6 +14,9 @@ from fitgate.models import stored
 from fitgate.stats.confidence import Floats, Mask
 from fitgate.tables import Table
 from fitgate.verdict.phrasing import number
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NOMINAL_SHARE = 0.05
 
@@ -55,6 +58,8 @@ class Screen(Options):
         return Unfit("nominal_price", f"a price of {number(limit)} or less", price <= limit)
 
     def _several_parcels(self, inputs: Inputs, table: Table, price: Floats) -> Unfit:
+        import pandas as pd
+
         homes = pd.Series(_homes(inputs, table))
         if self.deed:
             deeds = table.fetch([self.deed])[self.deed]
@@ -101,11 +106,11 @@ def _homes(inputs: Inputs, table: Table) -> NDArray[np.intp]:
     own, key = -1 - np.arange(table.rows), inputs.roles.link
     if not key or key not in table.schema:
         return own
-    codes = pd.factorize(table.fetch([key])[key])[0]
+    codes = table.fetch([key])[key].factorize()[0]
     return np.where(codes < 0, own, codes)
 
 
-def sales_log(inputs: Inputs, table: Table, rows: NDArray[np.intp]) -> pd.DataFrame:
+def sales_log(inputs: Inputs, table: Table, rows: NDArray[np.intp]) -> "pd.DataFrame":
     """Sales that are left out, with the figures that a reviewer needs."""
     columns: dict[str, object] = {}
     if parcels.has_dates(inputs, table):

@@ -279,6 +279,13 @@ class ArrowTable(Table):
             yield frame
         yield ready()
 
+    def numbers(self, column: str) -> Floats:
+        return np.asarray(self.values(column))
+
+    def group_codes(self, by: Grouping) -> tuple[NDArray[np.integer], Sequence[str]]:
+        groups = self._partition(by)
+        return groups.codes, groups.names
+
     def groups(self, by: Grouping) -> "pd.Categorical":
         import pandas as pd
 
