@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate.analysis.propensity.features import Feature, features_of, require_features, row_weights
-from fitgate.common.parallel import thread_count
 from fitgate.errors import Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.stats.balance import auc_test
@@ -23,7 +22,6 @@ _TREES = 30
 # Up to this many identical rows are one thing seen again, and stay in one fold. More are a
 # combination of few values, which every fold must see to learn from.
 _MOST_DUPLICATES = 8
-_CELLS_PER_THREAD = 1_000_000
 
 
 def categorical(features: Sequence[Feature]) -> list[int]:
@@ -40,7 +38,11 @@ def small_booster(
     leaf: int,
     settings: Mapping[str, Any],
 ) -> Any:
-    """Shallow trees that are the same on any number of threads. `labelled` columns hold levels."""
+    """Shallow trees. `labelled` columns hold levels.
+
+    LightGBM's threads spin while they wait for one another, which on a busy machine takes several
+    times as long as one thread does.
+    """
     import lightgbm
 
     usual = {
@@ -49,6 +51,7 @@ def small_booster(
         "min_data_per_group": leaf,
         "deterministic": True,
         "force_col_wise": True,
+        "num_threads": 1,
         "verbosity": -1,
     }
     data = lightgbm.Dataset(matrix, targets, weight=weights, categorical_feature=labelled)
@@ -92,7 +95,6 @@ class DomainClassifier:
             "learning_rate": 0.2,
             "max_bin": 63,
             "lambda_l2": 1.0,
-            "num_threads": self.threads,
             "seed": self.seed,
         }
         return small_booster(
@@ -106,16 +108,12 @@ class DomainClassifier:
         )
 
     def score(self, booster: Any, rows: NDArray[np.intp]) -> Floats:
-        return booster.predict(self.matrix[rows], raw_score=True, num_threads=self.threads)
+        return booster.predict(self.matrix[rows], raw_score=True, num_threads=1)
 
     def shares(self, gains: Floats) -> dict[str, float]:
         """Each column's share of the gain, the largest first."""
         ranked = np.argsort(-gains, kind="stable")
         return {self.names[at]: float(gains[at] / gains.sum()) for at in ranked if gains[at]}
-
-    @property
-    def threads(self) -> int:
-        return min(thread_count(), 1 + self.matrix.size // _CELLS_PER_THREAD)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from fitgate.analysis.propensity.cohorts import differing_by_design
 from fitgate.analysis.propensity.features import features_of, require_features, row_weights
 from fitgate.common.kinds import LABELS
 from fitgate.common.memo import Memo
+from fitgate.common.parallel import thread_map
 from fitgate.errors import InputError
 from fitgate.inputs import Inputs
 from fitgate.stats.confidence import Floats, Mask
@@ -82,8 +83,9 @@ def _weigh(inputs: Inputs, table: Table, population: Table) -> Weighting:
             f"too few rows to estimate weights ('{table.name}' has {table.rows:,} and "
             f"'{population.name}' {population.rows:,}; each needs {FEWEST_ROWS}). Add rows."
         )
-    found = propensity(inputs, table, population.sample(MAX_FITTED))
-    scores = found.log_odds
+    # A sample of every row would be another table, for which the same models were fitted again.
+    drawn = population.sample(MAX_FITTED) if population.rows > MAX_FITTED else population
+    scores = propensity(inputs, table, drawn).log_odds
     ratio, clipped = _clip(np.exp(np.clip(np.median(scores) - scores, -30, 30)), own)
     weights = ratio * own
     sampled = max(table.rows, population.rows) > MAX_FITTED
@@ -106,15 +108,17 @@ def propensity(inputs: Inputs, table: Table, population: Table) -> Propensity:
 
 def _cross_fitted(classifier: DomainClassifier) -> Propensity:
     folds, scores = classifier.folds(_FOLDS), np.zeros(len(classifier.first))
-    gains = np.zeros(len(classifier.names))
     fitted = ~classifier.first
     generator = np.random.default_rng([classifier.seed, 1])
     fitted[generator.permutation(classifier.rows(classifier.first))[:MAX_FITTED]] = True
-    for fold in range(_FOLDS):
-        if len(held_out := classifier.rows(folds == fold)):
-            booster = classifier.fit(fitted & (folds != fold), _TREES, **_CAUTIOUS)
-            scores[held_out] = classifier.score(booster, held_out)
-            gains += booster.feature_importance("gain")
+
+    def score_fold(fold: int) -> Any:
+        held_out = classifier.rows(folds == fold)
+        booster = classifier.fit(fitted & (folds != fold), _TREES, **_CAUTIOUS)
+        scores[held_out] = classifier.score(booster, held_out)
+        return booster.feature_importance("gain")
+
+    gains = np.sum(thread_map(score_fold, np.unique(folds).tolist()), axis=0)
     # Shrinking the scores to what holds on unseen rows keeps a fair sample's weights near 1.
     rows = classifier.rows(fitted)
     fit = fit_logit(scores[rows, None], classifier.first[rows], classifier.weights[rows])
@@ -146,10 +150,11 @@ class Reweighted:
         self.table, self.weights, self._memo = table, weights, Memo()
 
     def moments(self, column: str) -> Moments:
-        return reductions.moments(self._numbers(column), self.weights, True)
+        return reductions.moments(self.table.numbers(column), self.weights, True)
 
     def moments_by(self, column: str, by: Grouping) -> Mapping[str, Moments]:
-        return self._by(by, self._numbers(column), lambda x, w: reductions.moments(x, w, True))
+        values = self.table.numbers(column)
+        return self._by(by, values, lambda x, w: reductions.moments(x, w, True))
 
     def counts(self, column: str) -> Counts:
         values, count = self._counter(column)
@@ -158,12 +163,9 @@ class Reweighted:
     def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
         return self._by(by, *self._counter(column))
 
-    def _numbers(self, column: str) -> Floats:
-        return self.table.fetch([column])[column].to_numpy()
-
     def _counter(self, column: str) -> tuple[NDArray[Any], Callable[[Any, Floats], Counts]]:
         if self.table.kind(column) not in LABELS:
-            return self._numbers(column), reductions.number_counts
+            return self.table.numbers(column), reductions.number_counts
         labels = self.table.fetch([column])[column].cat
         levels = np.array(labels.categories, dtype=object)
         codes = labels.codes.to_numpy(np.int32)
