@@ -19,8 +19,10 @@ _INTEGER_ENDS = {2.0**bits - 1 for bits in (15, 16, 31, 32, 63)} | {
 
 
 def finite(values: NDArray[Any], counts: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
+    """Views, since among ascending values any infinities are at the ends."""
     numbers = np.asarray(values, float)
-    return numbers[np.isfinite(numbers)], counts[np.isfinite(numbers)]
+    kept = slice(np.searchsorted(numbers, -np.inf, "right"), np.searchsorted(numbers, np.inf))
+    return numbers[kept], counts[kept]
 
 
 def rounding_step(values: Floats) -> float:

@@ -3,7 +3,7 @@
 Each must match the pooled rows and differ from train's own, or it proves nothing.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,9 +35,13 @@ class Tally:
         if any(each.rank_error for each in counts):
             return None
         (first, own), (second, other) = (finite(each.values, each.counts) for each in counts)
-        values, at = np.unique(np.r_[first, second], return_inverse=True)
-        sizes = (np.bincount(at[: len(own)], own, len(values)), np.bincount(at, np.r_[own, other]))
-        return cls(values, *(each.astype(float) for each in sizes))
+        at = np.searchsorted(first, second)
+        new = np.append(first, np.nan)[at] != second
+        values = np.insert(first, at[new], second[new])
+        in_train = np.insert(own.astype(float), at[new], 0)
+        pooled = in_train.copy()
+        pooled[np.searchsorted(values, second)] += other
+        return cls(values, in_train, pooled)
 
 
 @dataclass(frozen=True)
@@ -113,25 +117,19 @@ def _median_fill(tally: Tally, at: int) -> Fill | None:
     return Fill("median", value, int(tally.pooled[at]), True)
 
 
-def stretched_by_test(tallies: Mapping[str, Tally]) -> tuple[list[str], int]:
-    """The columns that run from exactly 0 to 1 only with test's rows, and the signs of scaling.
+def stretched_by_test(tally: Tally) -> tuple[bool, int]:
+    """Whether a column runs from exactly 0 to 1 only with test's rows, and its signs of scaling.
 
     Shares run from 0 to 1 by nature, but they heap at their ends, stop short of them, or come in
     round steps. So a sign is an end that one row holds, and a column that stops short cancels two.
     """
-    stretched, signs = [], 0
-    for column, tally in tallies.items():
-        gaps = np.array([tally.values[0], 1 - tally.values[-1]])
-        if len(tally.values) < _FEWEST_DISTINCT or gaps.min() < -_SINGLE_PRECISION:
-            continue
-        if gaps.max() > _SINGLE_PRECISION:
-            signs -= 2
-            continue
-        if rounding_step(tally.values) < 1e-3:
-            signs += int(np.count_nonzero(tally.pooled[[0, -1]] == 1))
-        if not tally.train[[0, -1]].all():
-            stretched.append(column)
-    return stretched, signs
+    gaps = np.array([tally.values[0], 1 - tally.values[-1]])
+    if len(tally.values) < _FEWEST_DISTINCT or gaps.min() < -_SINGLE_PRECISION:
+        return False, 0
+    if gaps.max() > _SINGLE_PRECISION:
+        return False, -2
+    lone_ends = int(np.count_nonzero(tally.pooled[[0, -1]] == 1))
+    return not tally.train[[0, -1]].all(), lone_ends if rounding_step(tally.values) < 1e-3 else 0
 
 
 @dataclass(frozen=True)

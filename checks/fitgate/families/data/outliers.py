@@ -87,9 +87,9 @@ class DataOutliers(ColumnAudit):
             what += f"; the rest run from {first} to {last}"
         about = {"column": column, "evidence": {"examples": examples}}
         yield share_of_rows("far_values", rows, table, what, Limits(max=self.max), **about)
-        reason = f"has an outlier in {column}"
+        reason, outliers = f"has an outlier in {column}", every[far]
         yield offending_values(
-            inputs, table, "far_values", reason, column, lambda each: each.isin(every[far])
+            inputs, table, "far_values", reason, column, lambda each: each.isin(outliers)
         )
 
     def _rare_levels(

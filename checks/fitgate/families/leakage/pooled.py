@@ -1,10 +1,12 @@
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from fitgate.analysis.examples import shown
 from fitgate.analysis.provenance.pooled import (
+    Fill,
     Tally,
     fill_in,
     group_statistic,
@@ -25,6 +27,32 @@ Found = Iterator[tuple[str | None, str, Excuse | None]]
 
 _FEWEST_SIGNS = 2
 _FEW_VALUES = 10
+
+
+@dataclass(frozen=True)
+class _Clues:
+    """All that is kept of a column's tally, which can be as long as the column."""
+
+    fill: Fill | None
+    stretched: bool
+    signs_of_scaling: int
+    may_be_grouped: bool
+    least: float
+    mean: float
+    most: float
+
+
+def _clues(train: Table, test: Table, column: str) -> _Clues | None:
+    if not (tally := Tally.of(train, test, column)):
+        return None
+    values = tally.values
+    may_be_grouped = 1 < len(values) <= 0.9 * tally.pooled.sum() and bool(
+        len(values) > _FEW_VALUES or np.any(values % 1) or values[0] > 99
+    )
+    mean = float(np.average(values, weights=tally.pooled))
+    return _Clues(
+        fill_in(tally), *stretched_by_test(tally), may_be_grouped, values[0], mean, values[-1]
+    )
 
 
 class LeakagePooled(Compares, OnColumns):
@@ -61,15 +89,15 @@ class LeakagePooled(Compares, OnColumns):
             and reference.moments(each).n
             and each != inputs.roles.target
         ]
-        counted = thread_map(lambda column: Tally.of(reference, current, column), columns)
-        tallies = {column: each for column, each in zip(columns, counted, strict=True) if each}
-        if not tallies:
+        counted = thread_map(lambda column: _clues(reference, current, column), columns)
+        clues = {column: each for column, each in zip(columns, counted, strict=True) if each}
+        if not clues:
             raise NotGiven("needs a numeric feature in both tables, whose values can be counted")
         both = f"{reference.name} plus {current.name}"
         for statistic, limit, verb, found in (
-            ("filled", self.max_filled, "fill", self._filled(inputs, reference, tallies)),
-            ("encoded", self.max_encoded, "encode", _encoded(inputs, reference, current, tallies)),
-            ("scaled", self.max_scaled, "scale", _scaled(tallies)),
+            ("filled", self.max_filled, "fill", self._filled(inputs, reference, clues)),
+            ("encoded", self.max_encoded, "encode", _encoded(inputs, reference, current, clues)),
+            ("scaled", self.max_scaled, "scale", _scaled(clues)),
         ):
             features = list(found)
             for column, what, excuse in features or [(None, f"no feature is {statistic}", None)]:
@@ -86,8 +114,8 @@ class LeakagePooled(Compares, OnColumns):
                     cause=f"Test rows were used to {verb} {{columns}}",
                 )
 
-    def _filled(self, inputs: Inputs, train: Table, tallies: Mapping[str, Tally]) -> Found:
-        fills = {column: fill for column, tally in tallies.items() if (fill := fill_in(tally))}
+    def _filled(self, inputs: Inputs, train: Table, clues: Mapping[str, _Clues]) -> Found:
+        fills = {column: each.fill for column, each in clues.items() if each.fill}
         # One median of several can fit by luck, if train lost rows after it was filled.
         mostly_pooled = sum(each.pooled for each in fills.values()) > len(fills) / 2
         for column, fill in fills.items():
@@ -96,21 +124,17 @@ class LeakagePooled(Compares, OnColumns):
                 yield column, f"{fill.rows:,} rows hold {value}, the {fill.kind} of the rest", None
 
 
-def _scaled(tallies: Mapping[str, Tally]) -> Found:
-    stretched, signs = stretched_by_test(tallies)
+def _scaled(clues: Mapping[str, _Clues]) -> Found:
+    stretched = [column for column, each in clues.items() if each.stretched]
+    signs = sum(each.signs_of_scaling for each in clues.values())
     unsure = Excuse("may_be_shares", "a share could do so by chance")
     for column in stretched if signs >= _FEWEST_SIGNS else ():
         yield column, "runs from exactly 0 to 1", unsure if signs == _FEWEST_SIGNS else None
 
 
-def _encoded(inputs: Inputs, train: Table, test: Table, tallies: Mapping[str, Tally]) -> Found:
+def _encoded(inputs: Inputs, train: Table, test: Table, clues: Mapping[str, _Clues]) -> Found:
     name = inputs.roles.target
-    grouped = {
-        column: tally
-        for column, tally in tallies.items()
-        if 1 < len(tally.values) <= 0.9 * tally.pooled.sum()
-        and (len(tally.values) > _FEW_VALUES or np.any(tally.values % 1) or tally.values[0] > 99)
-    }
+    grouped = {column: each for column, each in clues.items() if each.may_be_grouped}
     if not (grouped and name and readable(name, train, test) and train.counts(name).n):
         return
     classes = inputs.classes[:MOST_CLASSES] if inputs.task == "classification" else None
@@ -120,15 +144,12 @@ def _encoded(inputs: Inputs, train: Table, test: Table, tallies: Mapping[str, Ta
         if not len(known := form[np.isfinite(form)]):
             continue
         centre, spread, least, most = known.mean(), known.std(), known.min(), known.max()
-        for column, tally in list(grouped.items()):
+        for column, seen in list(grouped.items()):
             # These figures are at hand, and spare nearly every column the grouping.
-            inside = least - spread <= tally.values[0] and tally.values[-1] <= most + spread
-            if (
-                not inside
-                or abs(np.average(tally.values, weights=tally.pooled) - centre) > spread / 2
-            ):
+            inside = least - spread <= seen.least and seen.most <= most + spread
+            if not inside or abs(seen.mean - centre) > spread / 2:
                 continue
-            values = np.concatenate([each.fetch([column])[column] for each in (train, test)])
+            values = np.concatenate([each.numbers(column) for each in (train, test)])
             if found := group_statistic(values, form, in_train):
                 del grouped[column]
                 yield column, f"in {found.groups:,} groups it is the {found.kind} of {what}", None
