@@ -147,3 +147,16 @@ def test_fetch_groups_and_batches_share_one_order(tables, rows):
     assert (table.fetch(["twice"]).twice == 2 * first).all()
     assert (table.groups(Grouping("digit")).astype(int) == first % 10).all()
     assert (pd.concat(table.batches(["twice", "digit"])).twice == 2 * first).all()
+
+
+@pytest.mark.parametrize(
+    "keys", [["b", None, "é", "B", "10", "9"], ["b", None, "b", "b", "a", "b"]]
+)
+def test_codes_and_picked_rows_agree_with_fetch(tables, keys):
+    table = tables({"key": keys, "n": range(6)})
+    fetched = [keys[int(n)] for n in table.fetch(["n"]).n]
+    in_order = sorted(set(keys) - {None})
+    assert table.codes("key").tolist() == [in_order.index(k) if k else -1 for k in fetched]
+    assert table.moments("key").nulls == 1
+    rows = np.array([fetched.index(keys[4]), fetched.index(keys[0])])
+    assert table.fetch_at(["key"], rows).key.tolist() == [keys[4], keys[0]]

@@ -81,5 +81,5 @@ def listing(
 
     ids = (inputs.roles.id, inputs.roles.entity)
     named = list(dict.fromkeys(each for each in ids if each and each in table.schema))
-    found = {name: table.fetch([name])[name].iloc[rows].to_numpy(object) for name in named}
+    found = {name: table.fetch_at([name], rows)[name].to_numpy(object) for name in named}
     return pd.DataFrame(found | dict(columns))

@@ -162,6 +162,14 @@ class Table(ABC):
         """`fetch` of one number or date column. With it, a run may never need to load pandas."""
         return self.fetch([column])[column].to_numpy()
 
+    def codes(self, column: str) -> NDArray[np.intp]:
+        """Each row's position among the column's sorted values, as in `fetch`; -1 for null."""
+        return self.fetch([column])[column].factorize(sort=True)[0]
+
+    def fetch_at(self, columns: Sequence[str], rows: NDArray[np.intp]) -> "pd.DataFrame":
+        """The rows of `fetch` at these positions."""
+        return self.fetch(columns).iloc[rows].reset_index(drop=True)
+
     def group_codes(self, by: Grouping) -> tuple[NDArray[np.integer], Sequence[str]]:
         """`groups` without pandas: each row's position among the labels, and the labels."""
         groups = self.groups(by)

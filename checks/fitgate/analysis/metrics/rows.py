@@ -161,10 +161,10 @@ def _entities(inputs: Inputs, table: Table) -> NDArray[np.intp] | None:
     column = inputs.roles.entity
     if not column or column not in table.schema:
         return None
-    codes, known = table.fetch([column])[column].factorize(sort=True)
+    codes = table.codes(column)
     unknown = codes < 0
-    codes[unknown] = len(known) + np.arange(unknown.sum())
-    return codes if len(np.unique(codes)) < len(codes) else None
+    codes[unknown] = codes.max(initial=-1) + 1 + np.arange(unknown.sum())
+    return codes if codes.max(initial=-1) + 1 < len(codes) else None
 
 
 def known_targets(inputs: Inputs, table: Table) -> NDArray[Any]:

@@ -86,6 +86,15 @@ class Roll:
     def change(self) -> float:
         return float(np.median(self.changes[self.standing]))
 
+    def order_by(self, key: str) -> NDArray[np.intp]:
+        """The parcels by key. Those that share one go by their values, and not as stored."""
+        codes = self.table.codes(key) + 1
+        order = np.argsort(codes)
+        shared = np.bincount(codes)[codes[order]] > 1
+        tied = order[shared]
+        order[shared] = tied[np.lexsort((self.value[tied], self.prior[tied], codes[tied]))]
+        return order
+
 
 def read_roll(inputs: Inputs, table: Table, year_built: str | None) -> Roll:
     prior = stored.numbers(table, inputs.role("prior", table))

@@ -12,6 +12,7 @@ from scipy import special
 from fitgate.families.roll._roll import Evidence, Roll
 from fitgate.stats.confidence import Floats, Mask
 from fitgate.stats.ratio_inference import t_tail
+from fitgate.stats.single_feature import ranks
 from fitgate.tables import Grouping
 
 _AREA_SPREAD = 0.15
@@ -76,7 +77,7 @@ def ranking(roll: Roll, evidence: Evidence) -> Ranking | None:
     if any(len(prior) < _FEWEST_RANKS or np.ptp(prior) == 0 for prior, _ in pairs):
         return None
     values, prices = (
-        float(pd.DataFrame({0: prior, 1: later}).rank().corr().iloc[0, 1]) if np.ptp(later) else 0.0
+        float(np.corrcoef(ranks(prior), ranks(later))[0, 1]) if np.ptp(later) else 0.0
         for prior, later in pairs
     )
     # Fisher's z, with the variance that it has for ranks.

@@ -3,7 +3,6 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from fitgate.analysis import maps, parcels
@@ -183,9 +182,7 @@ class RollChange(Limited, Segmented, Tested):
 
     def _shifted(self, inputs: Inputs, roll: Roll) -> Measurement:
         key = inputs.role("entity")
-        ranks = pd.factorize(roll.table.fetch([key])[key], sort=True)[0]
-        order = np.lexsort((roll.value, roll.prior, ranks))
-        share, count, step = support.nearer_to_neighbour(roll, order)
+        share, count, step = support.nearer_to_neighbour(roll, roll.order_by(key))
         return Measurement(
             "shifted_share",
             share,

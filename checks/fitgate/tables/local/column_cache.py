@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
-HELD_BYTES = 256 * 2**20
+HELD_BYTES = 64 * 2**20
 """For each table, whatever its size."""
 
 _READS_BEFORE_HOLDING = 2

@@ -85,7 +85,19 @@ def repeats(
 
 
 def _among(hashes: Hashes, known: Hashes) -> Mask:
-    return pc.is_in(pa.array(hashes), pa.array(known)).to_numpy(zero_copy_only=False)
+    return _positions_in(hashes, np.sort(known)) >= 0
+
+
+def _positions_in(hashes: Hashes, ascending: Hashes) -> NDArray[np.intp]:
+    """-1 for those that are absent. Looking them up in order is far kinder to the cache."""
+    positions = np.full(len(hashes), -1)
+    if len(ascending):
+        order = np.argsort(hashes)
+        sought = hashes[order]
+        nearest = np.searchsorted(ascending[:-1], sought)
+        found = ascending[nearest] == sought
+        positions[order[found]] = nearest[found]
+    return positions
 
 
 def found_in(
@@ -123,21 +135,26 @@ def _examples(table: "ArrowTable", chosen: Mask, show: Sequence[str]) -> list[di
     return dated_examples(table, distinct.sort_by(order).slice(0, EXAMPLES).to_pylist())
 
 
+def _pairs(own: Keys, others: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows whose key occurs just once among `others`, and where it does."""
+    order = np.argsort(others)
+    ascending = others[order]
+    is_edge = np.ones(len(others) + 1, bool)
+    is_edge[1:-1] = ascending[1:] != ascending[:-1]
+    single = is_edge[:-1] & is_edge[1:]
+    found = _positions_in(own.hashes, ascending[single])
+    here = np.flatnonzero(own.complete & (found >= 0))
+    return here, order[single][found[here]]
+
+
 def changes(
     table: "ArrowTable", other: "ArrowTable", key: str, tolerances: Mapping[str, Tolerance]
 ) -> dict[str, Changes]:
-    own = table.keys([key])
-    distinct, first, counts = np.unique(
-        other.keys([key]).hashes, return_index=True, return_counts=True
-    )
-    position = pc.index_in(pa.array(own.hashes), pa.array(distinct[counts == 1]))
-    found = position.fill_null(-1).to_numpy()
-    here = np.flatnonzero(own.complete & (found >= 0))
-    there = first[counts == 1][found[here]]
+    here, there = _pairs(table.keys([key]), other.keys([key]).hashes)
 
     def compare(column: str) -> Changes:
         if table.kind(column) in LABELS or other.kind(column) in LABELS:
-            ours, theirs = _hashes(table, column)[here], _hashes(other, column)[there]
+            ours, theirs = _hashes(table, column)[here], _hashes(other.take(there), column)
             known = (ours != hashing.NULL) & (theirs != hashing.NULL)
             return Changes(int(known.sum()), int(np.count_nonzero(known & (ours != theirs))))
         a, b = np.asarray(table.values(column))[here], np.asarray(other.values(column))[there]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitgate.common.kinds import LABELS
@@ -16,6 +17,7 @@ from fitgate.errors import Unjudgeable
 from fitgate.tables.base import Reading, Table, refuse_weights
 from fitgate.tables.conditions import RowTest
 from fitgate.tables.files import Source
+from fitgate.tables.files.source import is_text
 from fitgate.tables.local import columns as columns_
 from fitgate.tables.local import matching, reductions
 from fitgate.tables.local.column_cache import ColumnCache
@@ -111,8 +113,15 @@ class ArrowTable(Table):
 
         return self._memo.get(("partition", by), arrange)
 
+    def _is_plain_text(self, column: str) -> bool:
+        """As ids are. Finding their levels would cost far more than what is asked of them."""
+        if self.kind(column) not in LABELS or column in self.unreadable:
+            return False
+        stored = (self._within[0] if self._within else self).stored(column).type
+        return is_text(stored) and not pa.types.is_dictionary(stored)
+
     def _for_moments(self, column: str) -> tuple[Floats, bool]:
-        if self.kind(column) == "other":
+        if self.kind(column) == "other" or self._is_plain_text(column):
             return np.where(self.stored(column).is_null().to_numpy(), np.nan, 0.0), False
         values = self.values(column)
         if isinstance(values, Labels):
@@ -253,8 +262,8 @@ class ArrowTable(Table):
             values = self.values(column)
             if not isinstance(values, Labels):
                 return values
-            used = pd.Categorical.from_codes(values.codes, values.levels.to_pandas())
-            return used.remove_unused_categories()
+            used = _without_unused(values)
+            return pd.Categorical.from_codes(used.codes, used.levels.to_pandas())
 
         names = list(dict.fromkeys(columns))
         read_columns = dict(zip(names, thread_map(read, names), strict=True))
@@ -282,6 +291,16 @@ class ArrowTable(Table):
     def numbers(self, column: str) -> Floats:
         return np.asarray(self.values(column))
 
+    def codes(self, column: str) -> NDArray[np.intp]:
+        if not self._is_plain_text(column) or not self.rows:
+            return super().codes(column)
+        text = self.stored(column)
+        ranks = pc.rank(text, tiebreaker="dense").to_numpy().astype(np.intp)
+        return np.where(text.is_null().to_numpy(), -1, ranks - 1)
+
+    def fetch_at(self, columns: Sequence[str], rows: NDArray[np.intp]) -> "pd.DataFrame":
+        return self.take(rows).fetch(columns)
+
     def group_codes(self, by: Grouping) -> tuple[NDArray[np.integer], Sequence[str]]:
         groups = self._partition(by)
         return groups.codes, groups.names
@@ -291,6 +310,12 @@ class ArrowTable(Table):
 
         groups = self._partition(by)
         return pd.Categorical.from_codes(groups.codes, groups.names)
+
+
+def _without_unused(column: Labels) -> Labels:
+    used = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:] > 0
+    renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
+    return Labels(renumbered[column.codes], column.levels.filter(used))
 
 
 def _is_short(counts: Sequence[Counts]) -> bool:
