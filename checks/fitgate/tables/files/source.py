@@ -14,6 +14,7 @@ from fitgate.verdict.records import Unmatched
 
 SAMPLE_ROWS = 1000
 
+_HASHED_BYTES = 2**22
 _WRITTEN_BY_PROGRAMS = {"NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"}
 
 LocaleHint = Literal[".", ",", "day first", "month first"]
@@ -139,8 +140,12 @@ class Loaded(Source):
 
 
 def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    # In large pieces, as it runs beside the checks and each piece waits for the interpreter.
+    digest, piece = hashlib.sha256(), memoryview(bytearray(_HASHED_BYTES))
+    with path.open("rb", buffering=0) as file:
+        while size := file.readinto(piece):
+            digest.update(piece[:size])
+    return digest.hexdigest()
 
 
 def value_type(stored: pa.DataType) -> pa.DataType:
