@@ -4,6 +4,7 @@ from scipy import stats
 
 from fitgate.stats.ratio_inference import prb_interval, sign_test, study
 from fitgate.stats.ratios import STATISTICS, Sales, Weightings, price_deciles
+from fitgate.stats.running_weights import RunningWeights
 from fitgate.stats.trimming import Trim, percentile
 
 
@@ -55,7 +56,9 @@ def test_a_weighting_equals_the_rows_repeated(name):
     sales = drawn(rng, 40)
     counts = rng.integers(0, 4, (20, 40))
     repeated = [sales.part(np.repeat(np.arange(40), row)).statistic(name) for row in counts]
-    assert Weightings(sales, counts * 0.1).statistic(name) == pytest.approx(repeated, abs=1e-10)
+    assert Weightings(sales, RunningWeights(counts * 0.1)).statistic(name) == pytest.approx(
+        repeated, abs=1e-10
+    )
 
 
 @pytest.mark.parametrize("n", [2, 21, 30, 61, 101, 250])

@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from fitgate.stats.running_weights import RunningWeights
+
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Curve = Callable[[float], float]
@@ -93,7 +95,7 @@ def median(values: Floats, shares: Floats) -> tuple[float, Floats, Curve]:
         share = 0.5 + z * step
         return at(share) if 0 < share < 1 else math.copysign(math.inf, z)
 
-    middle = (at(0.5 - _ROUNDING) + at(0.5 + _ROUNDING)) / 2
+    middle = float(RunningWeights(shares[None, order]).quantile(ascending, 0.5)[0])
     reach = min(Z95 * step, 0.5 - _ROUNDING)
     sparsity = (at(0.5 + reach) - at(0.5 - reach)) / (2 * reach)
     side = np.sign(values - middle) / 2

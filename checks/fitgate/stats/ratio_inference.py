@@ -17,13 +17,15 @@ from scipy import special
 from fitgate.common.parallel import thread_map
 from fitgate.stats.confidence import Floats
 from fitgate.stats.ratios import STATISTICS, Sales, Weightings, prb_axes
+from fitgate.stats.running_weights import RunningWeights
 from fitgate.stats.trimming import Trim
 
 Interval = tuple[float, float]
 
 RESAMPLED = tuple(name for name in STATISTICS if name not in ("median_ratio", "prb"))
 
-_BLOCK_CELLS = 40_000  # a block's few arrays stay in a core's own cache
+_BLOCK_CELLS = 120_000  # a block's few arrays stay in the processor's cache
+_TASK_CELLS = 40_000
 _TASK_RESAMPLES = 50
 
 
@@ -90,14 +92,13 @@ def study(
     total = sales.weights.sum()
     shares = sales.weights[: kept.start].sum() / total, sales.weights[: kept.stop].sum() / total
     block = max(1, _BLOCK_CELLS // len(sales))
-    task = max(block, _TASK_RESAMPLES)
+    task = max(_TASK_CELLS // len(sales), _TASK_RESAMPLES)
     weighted = sales.is_weighted
 
     def measure(counts: NDArray[np.intp]) -> Floats:
-        weights = counts * sales.weights if weighted else counts
-        cumulative = np.cumsum(weights, axis=1).astype(float, copy=False)
-        trim.again(sales, cumulative, shares)
-        weightings = Weightings(sales, _increments(cumulative), cumulative)
+        running = RunningWeights(counts * sales.weights if weighted else counts)
+        trim.again(sales, running, shares)
+        weightings = Weightings(sales, running)
         return np.array([weightings.statistic(name) for name in names])
 
     def run(first: int) -> Floats:
@@ -115,13 +116,6 @@ def _draw_counts(rng: np.random.Generator, resamples: int, n: int) -> NDArray[np
     if resamples > 1:
         drawn += np.arange(0, resamples * n, n)[:, None]
     return np.bincount(drawn.ravel(), minlength=resamples * n).reshape(resamples, n)
-
-
-def _increments(cumulative: Floats) -> Floats:
-    steps = np.empty_like(cumulative)
-    steps[:, 0] = cumulative[:, 0]
-    np.subtract(cumulative[:, 1:], cumulative[:, :-1], out=steps[:, 1:])
-    return steps
 
 
 @dataclass(frozen=True)

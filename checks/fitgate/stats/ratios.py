@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate.stats.confidence import Floats
+from fitgate.stats.running_weights import RunningWeights, Weights
 
 STATISTICS = ("median_ratio", "weighted_mean_ratio", "cod", "prd", "prb", "mki", "ki")
 
@@ -23,7 +24,7 @@ class Sales:
 
     def __init__(self, price: Floats, estimate: Floats, weights: Floats | None = None) -> None:
         weights = np.ones(len(price)) if weights is None else weights
-        self.order = np.lexsort((weights, estimate, price, estimate / price))
+        self.order = _order_of(estimate / price, ties_by=(price, estimate, weights))
         """Where each sale was among the rows given."""
         self.price, self.estimate = price[self.order], estimate[self.order]
         self.weights = weights[self.order]
@@ -40,11 +41,6 @@ class Sales:
         return bool(np.ptp(self.weights) > 0)
 
     @cached_property
-    def steps(self) -> Floats:
-        """From each ratio up to the next."""
-        return np.diff(self.ratio, append=self.ratio[-1])
-
-    @cached_property
     def by_price(self) -> "PriceOrder":
         return PriceOrder(self)
 
@@ -54,17 +50,23 @@ class Sales:
 
     @cached_property
     def _own(self) -> "Weightings":
-        return Weightings(self, self.weights[None, :])
+        return Weightings(self, RunningWeights(self.weights[None, :]))
 
 
 class PriceOrder:
-    """The sales by price, with where each one's run of tied prices starts and stops."""
+    """The sales by price, in runs of tied prices."""
 
     def __init__(self, sales: Sales) -> None:
-        self.order = np.argsort(sales.price, kind="stable")
-        self.price, self.estimate = sales.price[self.order], sales.estimate[self.order]
-        self.start = np.searchsorted(self.price, self.price, "left")
-        self.stop = np.searchsorted(self.price, self.price, "right")
+        _, self._runs, sizes = np.unique(sales.price, return_inverse=True, return_counts=True)
+        self._order = np.argsort(self._runs, kind="stable")
+        self._lasts = np.cumsum(sizes) - 1
+
+    def double_ranks(self, weights: Weights) -> Floats:
+        """For each weighting and sale, the weight before its run plus that up to the run's end."""
+        ordered = _columns(weights, self._order)
+        ends = _columns(np.cumsum(ordered, axis=1, out=ordered), self._lasts)
+        ends[:, 1:] += ends[:, :-1].copy()
+        return _columns(ends.astype(float, copy=False), self._runs)
 
 
 def _once(work: Callable[[Any], Any]) -> Any:
@@ -79,12 +81,12 @@ def _once(work: Callable[[Any], Any]) -> Any:
 
 
 class Weightings:
-    """Each row of `weights` weights the sales, in their order. A statistic has a value per row."""
+    """Each row of the weights is for the sales, in their order. A statistic has a value per row."""
 
-    def __init__(self, sales: Sales, weights: Floats, cumulative: Floats | None = None) -> None:
-        self._sales, self._weights = sales, weights
-        self._cumulative = np.cumsum(weights, axis=1) if cumulative is None else cumulative
-        self._total = self._cumulative[:, -1]
+    def __init__(self, sales: Sales, running: RunningWeights) -> None:
+        self._sales, self._running = sales, running
+        self._weights = running.weights.astype(float, copy=False)
+        self._total = self._weights.sum(axis=1)
         self.known: dict[str, Any] = {}
 
     def statistic(self, name: str) -> Floats:
@@ -93,7 +95,7 @@ class Weightings:
 
     @_once
     def median_ratio(self) -> Floats:
-        return quantile_rows(self._sales.ratio, self._cumulative, 0.5)
+        return self._running.quantile(self._sales.ratio, 0.5)
 
     @_once
     def weighted_mean_ratio(self) -> Floats:
@@ -102,10 +104,8 @@ class Weightings:
 
     @_once
     def cod(self) -> Floats:
-        # Each step between two ratios is crossed by all the weight on its side of the median.
-        beyond = self._total[:, None] - self._cumulative
-        np.minimum(beyond, self._cumulative, out=beyond)
-        return 100 * _dot(beyond, self._sales.steps) / self._total / self.median_ratio
+        gaps = self._sales.ratio - self.median_ratio[:, None]
+        return 100 * _dot(self._weights, np.abs(gaps, out=gaps)) / self._total / self.median_ratio
 
     @_once
     def prd(self) -> Floats:
@@ -136,18 +136,12 @@ class Weightings:
     @_once
     def _ginis(self) -> tuple[Floats, Floats]:
         """Of estimates and of prices, both ranked by price, where ties share their mean rank."""
-        by_price = self._sales.by_price
-        weights = _columns(self._weights, by_price.order)
-        before = np.empty((len(weights), len(self._sales) + 1))
-        before[:, 0] = 0
-        np.cumsum(weights, axis=1, out=before[:, 1:])
-        ranks = _columns(before, by_price.start)
-        ranks += _columns(before, by_price.stop)
-        ranks *= weights
+        ranks = self._sales.by_price.double_ranks(self._running.weights)
+        ranks *= self._weights
         estimates, prices = self._sums
         return (
-            _dot(ranks, by_price.estimate) / (estimates * self._total) - 1,
-            _dot(ranks, by_price.price) / (prices * self._total) - 1,
+            _dot(ranks, self._sales.estimate) / (estimates * self._total) - 1,
+            _dot(ranks, self._sales.price) / (prices * self._total) - 1,
         )
 
 
@@ -156,30 +150,29 @@ def prb_axes(sales: Sales, median: Floats | float) -> tuple[Floats, Floats]:
     return np.log2((sales.estimate / median + sales.price) / 2), sales.ratio / median - 1
 
 
-def quantile_rows(ascending: Floats, cumulative: Floats, share: float) -> Floats:
-    """For each row of cumulative weights, the value at `share`; midway if it falls between two."""
-    mark = cumulative[:, -1:] * share
-    lower = np.argmax(cumulative >= mark * (1 - _ROUNDING), axis=1)
-    upper = np.argmax(cumulative > mark * (1 + _ROUNDING), axis=1)
-    return (ascending[lower] + ascending[upper]) / 2
-
-
 def median(values: Floats, weights: Floats) -> float:
-    order = np.lexsort((weights, values))
-    return float(quantile_rows(values[order], np.cumsum(weights[order])[None, :], 0.5)[0])
+    order = _order_of(values, ties_by=(weights,))
+    return float(RunningWeights(weights[None, order]).quantile(values[order], 0.5)[0])
 
 
 def price_deciles(sales: Sales) -> NDArray[np.intp]:
     """Each sale's decile of price, from 1 to 10. Tied prices go where the middle of them falls."""
-    by_price = sales.by_price
-    before = np.cumsum(np.append(0, sales.weights[by_price.order]))
-    middle = (before[by_price.start] + before[by_price.stop]) / (2 * before[-1])
-    deciles = np.empty(len(sales), np.intp)
-    deciles[by_price.order] = np.minimum(10 * middle + _ROUNDING, 9).astype(np.intp) + 1
-    return deciles
+    middle = sales.by_price.double_ranks(sales.weights[None, :])[0] / (2 * sales.weights.sum())
+    return np.minimum(10 * middle + _ROUNDING, 9).astype(np.intp) + 1
 
 
-def _columns(rows: Floats, positions: NDArray[np.intp]) -> Floats:
+def _order_of(values: Floats, ties_by: tuple[Floats, ...]) -> NDArray[np.intp]:
+    """Sorting by several keys is slow, so only tied values are."""
+    order = np.argsort(values)
+    ascending = values[order]
+    same = ascending[1:] == ascending[:-1]
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    rows = np.sort(order[tied])
+    order[tied] = rows[np.lexsort([key[rows] for key in (*reversed(ties_by), values)])]
+    return order
+
+
+def _columns(rows: Weights, positions: NDArray[np.intp]) -> Weights:
     return rows.take(positions, axis=1, mode="clip")  # the mode that skips a bounds check
 
 

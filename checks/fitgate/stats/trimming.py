@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from fitgate.stats.confidence import Floats
-from fitgate.stats.ratios import Sales, quantile_rows
+from fitgate.stats.ratios import Sales
+from fitgate.stats.running_weights import RunningWeights, Weights
 
 Method = Literal["quantile", "iqr", "none"]
 
@@ -46,30 +47,23 @@ class Trim:
         stop = int(np.searchsorted(sales.ratio, high * (1 + _ROUNDING), "right"))
         return slice(start, stop) if start < stop else slice(0, len(sales))
 
-    def again(self, sales: Sales, cumulative: Floats, shares: tuple[float, float]) -> Floats:
-        """Rows of cumulative weights, each trimmed afresh, in place.
+    def again(self, sales: Sales, resamples: RunningWeights, shares: tuple[float, float]) -> None:
+        """Trims each resample afresh, in place.
 
         `shares` is where the original was cut. Resamples are cut there too, and not at their own
         percentiles, since their repeated sales would tie with the cut and stay.
         """
-        if self.method == "none":
-            return cumulative
         if self.method == "quantile":
-            low, high = (share * cumulative[:, -1:] for share in shares)
-        else:
-            low, high = self._weights_at_fences(sales.ratio, cumulative)
-        np.maximum(cumulative, low, out=cumulative)
-        np.minimum(cumulative, high, out=cumulative)
-        cumulative -= low
-        return cumulative
+            resamples.keep(*(share * resamples.total for share in shares))
+        elif self.method == "iqr":
+            resamples.keep(*self._weights_at_fences(sales.ratio, resamples))
 
-    def _weights_at_fences(self, ratio: Floats, cumulative: Floats) -> tuple[Floats, Floats]:
-        first, third = (quantile_rows(ratio, cumulative, share) for share in (0.25, 0.75))
+    def _weights_at_fences(self, ratio: Floats, rows: RunningWeights) -> tuple[Weights, Weights]:
+        first, third = (rows.quantile(ratio, share) for share in (0.25, 0.75))
         reach = self.fence * (third - first)
-        start = np.searchsorted(ratio, first - reach, "left")[:, None]
-        stop = np.searchsorted(ratio, third + reach, "right")[:, None]
-        below = np.where(start > 0, np.take_along_axis(cumulative, start - 1, axis=1), 0.0)
-        return below, np.take_along_axis(cumulative, stop - 1, axis=1)
+        start = np.searchsorted(ratio, first - reach, "left")
+        stop = np.searchsorted(ratio, third + reach, "right")
+        return rows.before(start), rows.before(stop)
 
 
 def percentile(sales: Sales, share: float) -> float:

@@ -69,21 +69,22 @@ class RatioStudy(ScoresModel, PreparesSales, StudyOptions, Tested):
             found = study(group.sales, trim, self.resamples, inputs.seed)
             return Review(found, self._standard(group, cod_ends, sales.whole))
 
-        # The whole table has the cores to itself, and then the segments share them.
-        reviews = [reviewed(groups[0]), *thread_map(reviewed, groups[1:])]
-        rows = []
-        for group, review in zip(groups, reviews, strict=True):
-            measured = list(self._statistics(group, review))
+        def reported(group: Group) -> tuple[list[Measurement], dict[str, Any]]:
+            review = overall if group is groups[0] else reviewed(group)
             gap = self._level_gap(group, sales.whole)
-            measured += [gap] if gap else []
-            yield from (replace(each, table=table.name, segment=group.segment) for each in measured)
+            measured = [*self._statistics(group, review), *filter(None, [gap])]
             level_is_met = gap is None or gap.rule != "chance_or_warn"  # as its interval decides
-            rows.append(
-                published.summary_row(group, review, gap.value if gap else None, level_is_met)
-            )
-        yield published.summary(table.name, rows, trim)
-        if reviews[0] and reviews[0].equity:
-            yield published.value_groups(table.name, reviews[0].equity, trim)
+            row = published.summary_row(group, review, gap.value if gap else None, level_is_met)
+            return [replace(m, table=table.name, segment=group.segment) for m in measured], row
+
+        # The whole table's resamples have the cores to themselves, and then the groups share them.
+        overall = reviewed(groups[0])
+        reports = thread_map(reported, groups)
+        for measured, _ in reports:
+            yield from measured
+        yield published.summary(table.name, [row for _, row in reports], trim)
+        if overall and overall.equity:
+            yield published.value_groups(table.name, overall.equity, trim)
         if prepared.market:
             yield from self._trend(inputs, prepared.market)
         yield Note(self._method(sales.whole.is_weighted))

@@ -1,0 +1,60 @@
+"""Weighted quantiles and cuts of sorted values, under many weightings at once."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Weights = NDArray[Any]
+"""Floats or whole numbers, whose running sums are many times as fast."""
+
+_ROUNDING = 1e-12
+
+
+class RunningWeights:
+    """Each row of `weights` weights the same ascending values.
+
+    The running sum goes on from one row to the next, so that one binary search serves them all.
+    """
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+        self._flat = np.cumsum(weights)
+        self._sums = self._flat.reshape(weights.shape)
+        self._firsts = np.arange(0, weights.size, weights.shape[1])
+        self._start = np.append(0, self._sums[:-1, -1])
+
+    @property
+    def total(self) -> Weights:
+        return self._sums[:, -1] - self._start
+
+    def quantile(self, ascending: NDArray[np.float64], share: float) -> NDArray[np.float64]:
+        """For each row, the value at `share` of the weight; midway if it falls between two."""
+        mark = self.total * share
+        lower = self._first_past(mark * (1 - _ROUNDING))
+        upper = self._first_past(mark * (1 + _ROUNDING))
+        return (ascending.take(lower, mode="clip") + ascending.take(upper, mode="clip")) / 2
+
+    def before(self, positions: NDArray[np.intp]) -> Weights:
+        """For each row, the weight of the values before its position."""
+        return np.where(positions > 0, self._flat[self._firsts + positions - 1] - self._start, 0)
+
+    def keep(self, low: Weights, high: Weights) -> None:
+        """Cuts each row, in place, to the part of its weight from `low` to `high`."""
+        low, high = (self._in_own_type(np.rint, each) for each in (low, high))
+        head, tail = self._first_past(low).max() + 1, self._first_past(high).min()
+        low, high = self._start + low, self._start + high
+        for end in (np.s_[:, :head], np.s_[:, max(head, tail) :]):
+            sums = self._sums[end]
+            starts = np.clip(sums - self.weights[end], low[:, None], high[:, None])
+            np.clip(sums, low[:, None], high[:, None], out=sums)
+            self.weights[end] = sums - starts
+        self._start = low
+
+    def _first_past(self, marks: Weights) -> NDArray[np.intp]:
+        wanted = self._start + self._in_own_type(np.floor, marks)
+        return np.searchsorted(self._flat, wanted, "right") - self._firsts
+
+    def _in_own_type(self, rounded: Any, marks: Weights) -> Weights:
+        """Or numpy would turn all the sums into floats, to compare them with a few."""
+        return rounded(marks).astype(self._flat.dtype) if self._flat.dtype.kind == "i" else marks
