@@ -39,9 +39,7 @@ def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> Lo
     """Maximum likelihood by Newton's method. Weights give sandwich standard errors."""
     centre = terms.mean(axis=0)
     deviation = np.where(np.ptp(terms, axis=0) > 0, terms.std(axis=0), 0.0)
-    scaled = (terms - centre) / np.where(deviation > 0, deviation, np.inf)
-    kept = independent(scaled.T @ scaled / len(scaled))
-    design = np.column_stack([np.ones(len(scaled)), scaled[:, kept]])
+    design, kept = _design(terms, centre, deviation)
     mass = np.ones(len(design)) if weights is None else weights
     solution, step, covariance, losses = maximise(design, outcome, mass)
     if weights is not None:
@@ -62,6 +60,15 @@ def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> Lo
         1 - losses[1] / losses[0],
         float(chdtrc(max(1, kept.sum()), max(0.0, deviance))),
     )
+
+
+def _design(terms: Floats, centre: Floats, deviation: Floats) -> tuple[Floats, Mask]:
+    """An intercept and the standardised terms that are not aliased, and which those are."""
+    design = np.ones((len(terms), 1 + terms.shape[1]), order="F")
+    scaled = np.subtract(terms, centre, out=design[:, 1:])
+    scaled /= np.where(deviation > 0, deviation, np.inf)
+    kept = independent(scaled.T @ scaled / len(scaled))
+    return design if kept.all() else design[:, np.append(True, kept)], kept
 
 
 def independent(correlation: Floats) -> Mask:
@@ -86,9 +93,10 @@ def maximise(
     beta = np.zeros(design.shape[1])
     beta[0] = logit(np.average(outcome, weights=mass))
     start = current = loss(beta)
+    rooted = np.empty_like(design)
     for _ in range(_MOST_STEPS):
         fitted = expit(design @ beta)
-        rooted = design * np.sqrt(mass * fitted * (1 - fitted))[:, None]
+        np.multiply(design, np.sqrt(mass * fitted * (1 - fitted))[:, None], out=rooted)
         covariance = np.linalg.inv(rooted.T @ rooted + 1e-10 * np.eye(len(beta)))
         step = covariance @ (design.T @ (mass * (outcome - fitted)))
         length = 1.0

@@ -32,7 +32,7 @@ MAX_DUMMIES = 50
 class Term:
     column: str
     level: str | None
-    values: Floats
+    values: Floats | Mask
     against: str | None = None
     """The level that a dummy is measured from."""
 
@@ -48,9 +48,9 @@ def _terms(feature: Feature, write: LabelWriter) -> Iterator[Term]:
         levels = [write(level) for level in feature.levels]
         for at, level in enumerate(levels):
             if at != commonest:
-                yield Term(name, level, (values == at).astype(float), levels[commonest])
+                yield Term(name, level, values == at, levels[commonest])
     if null.any():
-        yield Term(name, NO_SEGMENT, null.astype(float))
+        yield Term(name, NO_SEGMENT, null)
 
 
 @dataclass(frozen=True)
@@ -176,11 +176,14 @@ class BalanceLogit(Weighable):
         ]
 
 
+def _matrix(terms: Sequence[Term]) -> Floats:
+    return np.array([term.values for term in terms], float).T
+
+
 def _regress(terms: Sequence[Term], ours: Floats, theirs: Floats) -> _Regression:
     weights = np.concatenate([ours, theirs])
     sold = np.arange(len(weights)) < len(ours)
-    matrix = np.array([term.values for term in terms]).T
-    fit = fit_logit(matrix, sold, weights if np.ptp(weights) else None)
+    fit = fit_logit(_matrix(terms), sold, weights if np.ptp(weights) else None)
     return _Regression(terms, sold, weights, fit)
 
 
@@ -201,7 +204,7 @@ def _whole_model(regression: _Regression, limits: Limits) -> Measurement:
 
 
 def _components(terms: Sequence[Term], count: int) -> tuple[list[Term], Exhibit]:
-    scores, loadings = principal_components(np.array([term.values for term in terms]).T, count)
+    scores, loadings = principal_components(_matrix(terms), count)
     components = [Term(f"PC{at + 1}", None, values) for at, values in enumerate(scores.T)]
     rows = [
         {"component": each.column, "column": terms[at].column, "level": terms[at].level}
