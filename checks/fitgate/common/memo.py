@@ -9,6 +9,20 @@ from fitgate.errors import FitgateError
 Answer = TypeVar("Answer")
 
 
+class Latest(threading.local):
+    """Each thread's last answer, for what is too large to keep but is asked for again at once."""
+
+    _key: Hashable = None
+    _answer: Any = None
+
+    def get(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+        if self._key != key:
+            self._key = self._answer = None  # freed before the next is made
+            self._answer = work()
+            self._key = key
+        return self._answer
+
+
 class Memo:
     def __init__(self) -> None:
         self._answers: dict[Hashable, Any] = {}

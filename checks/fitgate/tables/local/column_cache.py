@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
+from fitgate.common.memo import Latest
+
 HELD_BYTES = 64 * 2**20
 """For each table, whatever its size."""
 
@@ -24,20 +26,16 @@ class ColumnCache:
         self._read, self._ids, self._room = read, ids, HELD_BYTES
         self._held: dict[str, pa.ChunkedArray] = {}
         self._reads: Counter[str] = Counter()
-        self._latest = threading.local()
+        self._latest = Latest()
         self._lock = threading.Lock()
 
     def __call__(self, name: str) -> pa.ChunkedArray:
         if name in self._held:
             return self._held[name]
-        if getattr(self._latest, "name", None) != name:
-            self._latest.name = self._latest.column = None
-            self._latest.column = _plain_if_distinct(self._read(name))
-            self._latest.name = name
-            self._offer(name, self._latest.column)
-        return self._latest.column
+        return self._latest.get(name, lambda: self._read_and_offer(name))
 
-    def _offer(self, name: str, column: pa.ChunkedArray) -> None:
+    def _read_and_offer(self, name: str) -> pa.ChunkedArray:
+        column = _plain_if_distinct(self._read(name))
         with self._lock:
             self._reads[name] += 1
             often = self._reads[name] >= _READS_BEFORE_HOLDING
@@ -46,6 +44,7 @@ class ColumnCache:
             elif often and name not in self._held and column.nbytes <= self._room:
                 self._held[name] = column
                 self._room -= column.nbytes
+        return column
 
 
 def _plain_if_distinct(column: pa.ChunkedArray) -> pa.ChunkedArray:

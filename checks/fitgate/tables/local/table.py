@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitgate.common.kinds import LABELS
-from fitgate.common.memo import Memo
+from fitgate.common.memo import Latest, Memo
 from fitgate.common.parallel import in_background, thread_map
 from fitgate.errors import Unjudgeable
 from fitgate.tables.base import Reading, Table, refuse_weights
@@ -52,6 +52,8 @@ class ArrowTable(Table):
         self._within: tuple[ArrowTable, NDArray[np.intp]] | None = None
         self._rows = source.rows
         self._memo = Memo()
+        # Shared with every table derived from this one, so that they hold one column between them.
+        self._latest_numbers, self._latest_counts = Latest(), Latest()
 
     def _derive(self, rows: int, stored: Callable[[str], pa.ChunkedArray], name: str = "") -> Self:
         derived = copy.copy(self)
@@ -88,7 +90,10 @@ class ArrowTable(Table):
         if self.schema[column] in LABELS:
             return columns_.labels(self.stored(column))
         if self._within:
-            return np.asarray(self._within[0].values(column)).take(self._within[1])
+            whole, rows = self._within
+            return self._latest_numbers.get((whole, column), lambda: whole.numbers(column)).take(
+                rows
+            )
         values = columns_.floats(self.stored(column))
         if column in self.reading.single_precision:
             return values.astype(np.float32).astype(np.float64)
@@ -122,7 +127,7 @@ class ArrowTable(Table):
 
     def _for_moments(self, column: str) -> tuple[Floats, bool]:
         if self.kind(column) == "other" or self._is_plain_text(column):
-            return np.where(self.stored(column).is_null().to_numpy(), np.nan, 0.0), False
+            return np.where(columns_.floats(self.stored(column).is_null()), np.nan, 0.0), False
         values = self.values(column)
         if isinstance(values, Labels):
             return reductions.null_pattern(values), False
@@ -162,7 +167,10 @@ class ArrowTable(Table):
             values, count = self._counter(column)
             return count(values, self._weights())
 
-        return self._memo.get(("counts", column), measure, keep=lambda found: _is_short([found]))
+        def latest() -> Counts:
+            return self._latest_counts.get((self, column), measure)
+
+        return self._memo.get(("counts", column), latest, keep=lambda found: _is_short([found]))
 
     def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
         def measure() -> dict[str, Counts]:
