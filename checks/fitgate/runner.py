@@ -11,7 +11,7 @@ from typing import Any
 
 from fitgate.check import Output
 from fitgate.common.names import matching, pinned
-from fitgate.common.parallel import in_background
+from fitgate.common.parallel import in_background, offered
 from fitgate.common.user_code import user_code
 from fitgate.errors import FitgateError, NotGiven, SuiteError, Unjudgeable, describe, suggest
 from fitgate.inputs import Inputs
@@ -29,6 +29,7 @@ from fitgate.suite.exact_names import check_with_exact_names, waiver_with_exact_
 from fitgate.suite.loading import Suite, load_suite, suite_for
 from fitgate.suite.reference import purpose
 from fitgate.suite.review import Review
+from fitgate.suite.scheduling import movable
 from fitgate.tables.engines import Engine
 from fitgate.verdict.defaults import Situation
 from fitgate.verdict.judge import judge
@@ -130,9 +131,7 @@ def run_suite(
     try:
         opened = opened or open_inputs(suite.setup, engine, suite.column_names)
         hashed = in_background(opened.records)
-        for entry in suite.entries:
-            announce(entry.name, len(results), len(suite.entries))
-            results.append(run_check(entry, opened.inputs, strict, rows))
+        results = _run_checks(suite.entries, opened.inputs, strict, rows, announce)
         records, problems = opened.with_latest_notes(hashed()), []
         try:
             if afterwards:
@@ -169,6 +168,33 @@ def run_suite(
         started=started,
         seconds=round(time.perf_counter() - clock, 2),
     )
+
+
+def _run_checks(
+    entries: Sequence[Entry],
+    inputs: Inputs,
+    strict: bool,
+    rows: list[tuple[str, Rows]] | None,
+    announce: Progress,
+) -> list[Result]:
+    """Results and rows are in the suite's order, whichever thread got to a check first."""
+    results: dict[str, Result] = {}
+    offenders: dict[str, list[tuple[str, Rows]]] = {entry.name: [] for entry in entries}
+
+    def work(entry: Entry) -> Result:
+        return run_check(entry, inputs, strict, None if rows is None else offenders[entry.name])
+
+    moved = movable(entries, inputs)
+    with offered(work, moved) as futures:
+        elsewhere = {entry.name: future for entry, future in zip(moved, futures, strict=True)}
+        # Having done its own, this thread takes back the others from the far end.
+        for entry in [*(each for each in entries if each.name not in elsewhere), *moved[::-1]]:
+            announce(entry.name, len(results), len(entries))
+            future = elsewhere.get(entry.name)
+            results[entry.name] = future.result() if future and not future.cancel() else work(entry)
+    if rows is not None:
+        rows += [each for found in offenders.values() for each in found]
+    return [results[entry.name] for entry in entries]
 
 
 def _verdict(results: Sequence[Result], problems: Sequence[str]) -> Verdict:

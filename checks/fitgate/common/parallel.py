@@ -3,9 +3,9 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -70,5 +70,17 @@ def thread_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[An
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
     try:
         return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def offered(
+    work: Callable[[Item], Answer], items: Iterable[Item]
+) -> Iterator[list[Future[Answer]]]:
+    """One other thread works through the items. Cancel a future to take its item back."""
+    pool = ThreadPoolExecutor(1, thread_name_prefix=_WORKER)
+    try:
+        yield [pool.submit(work, item) for item in items]
     finally:
         pool.shutdown(cancel_futures=True)
