@@ -1,6 +1,7 @@
 """Running a Great Expectations suite on a table, in a context that lives only in memory."""
 
 from collections.abc import Iterator
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,18 @@ import pandas as pd
 from fitgate.analysis.rules.dates import comparable, frame_for_rules
 from fitgate.analysis.rules.gx_conditions import AS_WRITTEN, condition_columns, with_safe_conditions
 from fitgate.analysis.rules.gx_suites import COLUMN_ARGUMENTS, columns_of, import_gx, named_columns
-from fitgate.analysis.rules.outcomes import at_most, examples_of, in_order, rows_breaking
+from fitgate.analysis.rules.outcomes import (
+    at_most,
+    examples_of,
+    in_order,
+    rows_behind,
+    rows_breaking,
+)
+from fitgate.check import Output
 from fitgate.common.kinds import label_of
 from fitgate.common.user_code import user_code
 from fitgate.errors import suggest
+from fitgate.inputs import Inputs
 from fitgate.tables import Table
 from fitgate.verdict.measurement import Measurement, above
 
@@ -29,7 +38,7 @@ _NOT_SHOWN = (
 )
 
 
-def validate(suite: Any, table: Table, data_docs: Path | None) -> Iterator[Measurement]:
+def validate(suite: Any, inputs: Inputs, table: Table, data_docs: Path | None) -> Iterator[Output]:
     """A finding for each expectation. Alters `suite`."""
     gx = import_gx()
     frame = frame_for_rules(table, _columns_needed(suite, table))
@@ -44,24 +53,32 @@ def validate(suite: Any, table: Table, data_docs: Path | None) -> Iterator[Measu
         source = spark.add_data_source(context, suite)
     whole = source.add_dataframe_asset(table.name).add_batch_definition_whole_dataframe("whole")
 
-    def run(expectations: list[Any], rows: Any) -> Any:
+    def run(expectations: list[Any], rows: Any, detail: str = "SUMMARY") -> Any:
         with user_code("Great Expectations could not run the suite"):
             return whole.get_batch({"dataframe": rows}).validate(
                 gx.ExpectationSuite(suite.name, expectations),
                 expectation_parameters=suite.suite_parameters,
-                result_format={
-                    "result_format": "SUMMARY",
-                    "partial_unexpected_count": _MOST_LISTED,
-                },
+                result_format={"result_format": detail, "partial_unexpected_count": _MOST_LISTED},
             )
 
     # Run apart, since the copies that conditions need must not count among the table's columns.
     outcome = run([each for each in suite.expectations if not condition_columns(each)], frame)
     if conditional := [each for each in suite.expectations if condition_columns(each)]:
-        outcome.results += run(conditional, with_safe_conditions(conditional, table, frame)).results
+        frame = with_safe_conditions(conditional, table, frame)
+        outcome.results += run(conditional, frame).results
     if data_docs:
         _write_data_docs(context, suite, outcome)
-    yield from in_order(_finding(result, table) for result in outcome.results)
+    found = [_finding(result, table) for result in outcome.results]
+    yield from in_order(found)
+
+    def positions(config: Any) -> Any:
+        expectation = config.to_domain_obj().copy(update={"id": None})
+        return run([expectation], frame, "COMPLETE").results[0].result["unexpected_index_list"]
+
+    for result, each in zip(outcome.results, found, strict=True):
+        if not result.success and (result.result or {}).get("partial_unexpected_index_list"):
+            config = result.expectation_config
+            yield rows_behind(inputs, table, each, _rule_name(config), partial(positions, config))
     if (lost := len(suite.expectations) - len(outcome.results)) > 0:
         yield Measurement.errored("expectations", f"{lost} were not run", table=table.name)
 

@@ -1,13 +1,17 @@
 """What the two rule libraries have in common: plain input, and violations as measurements."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
+from fitgate.analysis.examples import offending_rows
+from fitgate.analysis.row_keys import readable
 from fitgate.common.kinds import label_of
+from fitgate.inputs import Inputs
 from fitgate.tables import Table
-from fitgate.verdict.measurement import Limits, Measurement
+from fitgate.verdict.measurement import Limits, Measurement, Rows
 from fitgate.verdict.phrasing import plural
 
 EXAMPLES = 5
@@ -79,6 +83,19 @@ def broken_rows(
     statement = rows_breaking(rule, count, table.rows, examples)
     evidence = {"rule": rule, "examples": examples}
     return violations(table, column, statement, count, advisory, n=table.rows, evidence=evidence)
+
+
+def rows_behind(
+    inputs: Inputs, table: Table, found: Measurement, rule: str, positions: Callable[[], Any]
+) -> Rows:
+    """The rows that break a rule, for `--rows`, which alone calls `positions`."""
+    shown = [found.column] if found.column and readable(found.column, table) else []
+
+    def pick(_: Any) -> Any:
+        return np.isin(np.arange(table.rows), positions())
+
+    reason = f"breaks {rule}"
+    return offending_rows(inputs, table, found.statistic, reason, shown, pick, found.column)
 
 
 def in_order(found: Iterable[Measurement]) -> list[Measurement]:

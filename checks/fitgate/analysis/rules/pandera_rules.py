@@ -15,6 +15,7 @@ from fitgate.analysis.rules.outcomes import (
     broken_rows,
     examples_of,
     in_order,
+    rows_behind,
     violations,
 )
 from fitgate.analysis.rules.pandera_schemas import add_column, rule_name
@@ -24,12 +25,14 @@ from fitgate.analysis.rules.pandera_types import (
     value_rules,
     with_comparable_dates,
 )
+from fitgate.check import Output
 from fitgate.common.user_code import user_code
+from fitgate.inputs import Inputs
 from fitgate.tables import Table
 from fitgate.verdict.measurement import Measurement
 
 
-def validate(schema: Any, table: Table) -> Iterator[Measurement]:
+def validate(schema: Any, inputs: Inputs, table: Table) -> Iterator[Output]:
     """A finding for each broken rule, and one for each column that breaks none. Alters `schema`."""
     quotable = {name for name, kind in table.schema.items() if kind in ("number", "date")}
     quotable |= {name for name, column in schema.columns.items() if not column.regex}
@@ -38,10 +41,11 @@ def validate(schema: Any, table: Table) -> Iterator[Measurement]:
     if isinstance(frame, pd.DataFrame):
         _judge_original_values(schema, frame, table)
         advisory = _take_advisory_checks(schema)
-        found = [
-            _finding(error, table, id(error.check) in advisory, quotable)
-            for error in _errors(schema, frame)
-        ]
+        errors = _errors(schema, frame)
+        found = [_finding(error, table, id(error.check) in advisory, quotable) for error in errors]
+        for error, each in zip(errors, found, strict=True):
+            if rule := each.evidence.get("rule"):
+                yield rows_behind(inputs, table, each, rule, error.failure_cases["index"].unique)
     else:
         from fitgate.analysis.rules import spark
 

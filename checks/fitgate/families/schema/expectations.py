@@ -43,4 +43,4 @@ class SchemaExpectations(OnTables):
         from fitgate.analysis.rules.gx_rules import validate
 
         site = path_of(self.data_docs) / table.name.replace("/", "_") if self.data_docs else None
-        return validate(load_suite(self.suite), table, site)
+        return validate(load_suite(self.suite), inputs, table, site)

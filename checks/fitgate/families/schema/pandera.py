@@ -44,4 +44,4 @@ class SchemaPandera(OnTables):
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         from fitgate.analysis.rules.pandera_rules import validate
 
-        return validate(load_schema(self.rules), table)
+        return validate(load_schema(self.rules), inputs, table)
