@@ -1,5 +1,6 @@
 """The pytest plugin. It loads in every pytest run, so it imports nothing until it finds a suite."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -51,16 +52,26 @@ def _is_guard(item: pytest.Item) -> bool:
     return item.nodeid.endswith("::gate.changes")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
+    """A test's report carries its check's result, so that the summary also works under xdist."""
+    report = yield
+    if call.when == "call" and (result := getattr(item, "fitgate_result", None)):
+        report.fitgate_result = result.model_dump_json(exclude={"exhibits"})
+    return report
+
+
 def pytest_terminal_summary(terminalreporter: Any) -> None:
-    """Says what narrowed each suite. Test reports carry it, so that it also works under xdist."""
-    scopes: dict[str, dict[str, None]] = {}
-    for outcome in ("passed", "failed", "skipped"):
-        for report in terminalreporter.stats.get(outcome, ()):
-            for name, value in getattr(report, "user_properties", ()):
-                if name == "fitgate_scope":
-                    scopes.setdefault(report.fspath, {})[value] = None
-    for path, scope in scopes.items():
-        terminalreporter.write_line(f"fitgate {path}: {'; '.join(scope)}")
+    stats, suites = terminalreporter.stats, defaultdict(list)
+    ran = (each for outcome in ("passed", "failed", "skipped") for each in stats.get(outcome, ()))
+    for report in sorted(ran, key=lambda each: getattr(each, "start", 0)):
+        if hasattr(report, "fitgate_result"):
+            suites[report.fspath].append(report)
+    for path, reports in suites.items():
+        from fitgate.testing.collection import closing_lines
+
+        for line in closing_lines(path, reports):
+            terminalreporter.write_line(line)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 
 import fitgate
 from fitgate.reports.summary import label
-from fitgate.testing import collection
+from fitgate.testing import assert_passes, collection
 from support import homes, write
 
 DATA = "data: {test: homes.csv}\n"
@@ -80,6 +80,20 @@ def test_the_summary_says_what_narrowed_a_suite(pytester):
     pytester.runpytest("-k", "duplicates").stdout.fnmatch_lines(
         [f"fitgate gate.yaml: partial run of 1 of 2 checks; a filter kept {kept} of 600 test rows"]
     )
+
+
+@pytest.mark.parametrize("workers", [[], ["-n", "2"]])
+def test_a_suite_and_an_assertion_give_a_changed_unit_as_one_cause(pytester, workers):
+    homes().to_csv("train.csv", index=False)
+    homes(seed=1).assign(sqft=lambda rows: rows.sqft / 10.76).to_csv("homes.csv", index=False)
+    data = "data: {train: train.csv, test: homes.csv}\ncolumns: {features: [sqft, age]}\n"
+    write("gate.yaml", data + "checks: [drift.features, schema.range]")
+    ran = pytester.runpytest_subprocess(*workers)
+    ran.assert_outcomes(failed=2)
+    (cause,) = (line for line in ran.outlines if line.startswith("FAIL  "))
+    assert cause == "FAIL  The unit of sqft seems to have changed in test"
+    with pytest.raises(AssertionError, match=f"^{cause}"):
+        assert_passes("gate.yaml")
 
 
 def test_a_failed_assertion_shows_the_finding_and_not_the_stack(pytester):

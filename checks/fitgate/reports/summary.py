@@ -60,6 +60,13 @@ def evidence_lines(report: Report, cause: Cause, most: int) -> list[str]:
     return lines
 
 
+def cause_lines(report: Report, cause: Cause, most: int) -> list[str]:
+    """What stands under a cause's title in plain text: its cost, evidence and remedy."""
+    cost = [f"Cost: {cause.cost}."] if cause.cost else []
+    remedy = [f"What to do: {cause.remedy}"] if cause.remedy else []
+    return [*cost, *evidence_lines(report, cause, most), *remedy]
+
+
 def unjudged(report: Report) -> list[tuple[list[str], str]]:
     """Each reason for an error once, after the names of the checks that it stopped."""
     stopped = defaultdict(list)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fitgate.inputs.setup import Data
-from fitgate.reports.summary import blocking, explain
+from fitgate.reports.summary import blocking, cause_lines, explain
 from fitgate.runner import run, run_suite
 from fitgate.suite.coverage import UNVERIFIED
 from fitgate.suite.loading import suite_for
@@ -88,7 +88,10 @@ def _require_pass(report: Report) -> Report:
         warnings.warn(passed, GateWarning, stacklevel=_depth_of_caller())
     if report.verdict != "pass":
         lines = [printable(problem) for problem in report.problems]
-        lines += [text_of(each) for each in blocking(report) if report.inputs]
+        failed = blocking(report) if report.inputs else []
+        if len(failed) > 1:
+            lines += [*causes_in(report), ""]
+        lines += map(text_of, failed)
         raise AssertionError("\n".join(lines + [f"Note: {printable(s)}" for s in report.scope]))
     return report
 
@@ -96,6 +99,14 @@ def _require_pass(report: Report) -> Report:
 def _depth_of_caller() -> int:
     frames = inspect.stack(context=0)[1:]
     return next(depth for depth, each in enumerate(frames, 1) if each.filename != __file__)
+
+
+def causes_in(report: Report) -> list[str]:
+    lines = []
+    for cause in report.causes:
+        lines.append(f"{cause.status.upper()}  {cause.title}")
+        lines += [f"      {each}" for each in cause_lines(report, cause, 1)]
+    return list(map(printable, lines))
 
 
 def text_of(result: Result) -> str:

@@ -15,9 +15,9 @@ from fitgate.suite import loading
 from fitgate.suite.coverage import scope_of, why_unjudged
 from fitgate.suite.entries import Entry
 from fitgate.suite.review import Review
-from fitgate.testing.assertions import GateWarning, text_of
+from fitgate.testing.assertions import GateWarning, causes_in, text_of
 from fitgate.verdict.phrasing import printable
-from fitgate.verdict.records import Input, Result
+from fitgate.verdict.records import Input, Report, Result
 
 
 def is_suite(path: Path) -> bool:
@@ -76,10 +76,11 @@ class CheckItem(pytest.Item):
     def __init__(self, *, entry: Entry, **node: Any) -> None:
         super().__init__(**node)
         self.entry = entry
+        self.fitgate_result: Result | None = None
 
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)
-        result = self.parent.result(self.entry)
+        self.fitgate_result = result = self.parent.result(self.entry)
         self.parent.ran.append(result)
         self.user_properties += [("fitgate_scope", printable(s)) for s in self.parent.scope()]
         if result.status in ("fail", "error"):
@@ -103,6 +104,15 @@ class CheckItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
+
+
+def closing_lines(path: str, tests: list[Any]) -> list[str]:
+    """What narrowed a suite, and its causes, from the reports of its tests."""
+    properties = (each for test in tests for each in test.user_properties)
+    scope = "; ".join(dict.fromkeys(value for name, value in properties if name == "fitgate_scope"))
+    results = [Result.model_validate_json(test.fitgate_result) for test in tests]
+    causes = causes_in(Report(verdict="error", results=results))
+    return [f"fitgate {path}: {scope}".rstrip(), *causes] if scope or causes else []
 
 
 class _Blocked(Exception):
