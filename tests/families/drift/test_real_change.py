@@ -48,6 +48,22 @@ def test_a_move_that_costs_fails(key, column):
     assert (found.status, found.evidence["error_rise"]) == ("fail", pytest.approx(9.4, rel=0.35))
 
 
+@pytest.mark.parametrize(
+    ("spread", "gradual", "status"), [(1, True, "fail"), (20, True, "warn"), (20, False, "fail")]
+)
+def test_a_trend_that_costs_blocks_once_it_halves_the_models_lead(spread, gradual, status):
+    # Test's prices are 20 above train's. The model misses that, but knows what luxury adds.
+    frame = pd.concat([rows(seed, 500 * seed) for seed in range(4)], ignore_index=True)
+    rise = frame.day / 50 if gradual else 20 * (frame.day >= 1500)
+    luxury = np.where(frame.pin % 5 == 0, spread * 20, 0)
+    frame = frame.assign(luxury=luxury, price=frame.price + rise + luxury)
+    train, test = frame[:1500], frame[1500:]
+    model = LinearRegression().fit(train[["size", "luxury"]], train.price)
+    data = {"train": train, "test": test, "model": model, "time": "day", "split": "time"}
+    found = finding(under_preset("drift.target", **data), column="price")
+    assert (found.status, "raises the error on test" in found.cost) == (status, True)
+
+
 def test_a_new_unit_fails_even_with_no_model_to_suffer_from_it():
     data = later(lambda test: test.assign(size=test["size"] * 0.45)) | {"model": None}
     assert under_preset("drift.features", **data).status == "fail"

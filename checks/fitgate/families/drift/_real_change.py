@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from fitgate.analysis.comparisons import Contrast
-from fitgate.analysis.costs import TOLERATED, rise_in_error
+from fitgate.analysis.costs import TOLERATED, lead_over_guessing, rise_in_error
 from fitgate.analysis.distributions import outside, part_of
 from fitgate.analysis.metrics import Scored, scored
 from fitgate.analysis.metrics.rows import with_truth
 from fitgate.analysis.periods import stretches
 from fitgate.errors import NotGiven
-from fitgate.stats.distances import quantiles
+from fitgate.stats.distances import kolmogorov_smirnov, quantiles
 from fitgate.tables import Counts
 from fitgate.verdict.measurement import Excuse, Measurement
 
@@ -20,6 +20,7 @@ _ROWS = 2000
 _NEW_UNIT = 2  # the least factor, as from kilograms to pounds
 _AGREEMENT = 1.5  # of the quartiles' factors with one another
 _BEYOND_CHANCE = 0.01
+_SUDDEN = 2 / 3  # of the distance from train; a steady trend has under half of it left to go
 
 
 def explained(contrast: Contrast, column: str, found: Measurement) -> Measurement:
@@ -35,16 +36,29 @@ def explained(contrast: Contrast, column: str, found: Measurement) -> Measuremen
     lately = stretches(contrast.inputs, contrast.reference)[-1].counts(column)
     if not lately.effective_n:
         lately = contrast.reference.counts(column)
-    if _has_new_unit(lately, contrast.current.counts(column)):
+    now = contrast.current.counts(column)
+    if _has_new_unit(lately, now):
         return found
     try:
-        rise = rise_in_error(*_moved_and_restored(contrast, column, lately))
+        moved, restored = _moved_and_restored(contrast, column, lately)
     except NotGiven:
         return replace(found, excuse=_REAL_CHANGE)
-    if rise.value > TOLERATED and rise.p_above(0.0) < _BEYOND_CHANCE:
-        cost = f"The move in {column} raises the error on test by {rise.value:.0%}"
-        return replace(found, cost=cost, evidence={**found.evidence, "error_rise": rise.value})
-    return replace(found, excuse=_REAL_CHANGE)
+    rise = rise_in_error(moved, restored)
+    if not (rise.value > TOLERATED and rise.p_above(0.0) < _BEYOND_CHANCE):
+        return replace(found, excuse=_REAL_CHANGE)
+    sudden = _is_sudden(contrast.reference.counts(column), lately, now)
+    still_useful = lead_over_guessing(moved) > lead_over_guessing(restored) / 2
+    return replace(
+        found,
+        excuse=_REAL_CHANGE if still_useful and not sudden else None,
+        cost=f"The move in {column} raises the error on test by {rise.value:.0%}",
+        evidence={**found.evidence, "error_rise": rise.value},
+    )
+
+
+def _is_sudden(before: Counts, lately: Counts, now: Counts) -> bool:
+    whole, last = (kolmogorov_smirnov(each, now).value for each in (before, lately))
+    return last > _SUDDEN * whole
 
 
 def _has_new_unit(before: Counts, now: Counts) -> bool:

@@ -59,7 +59,8 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
     zeros. A change of unit leaves zeros alone, so they would hide it."""
     excuses: tuple[Literal["real_change"], ...] = ()
     """Under `split: time`, `real_change` turns a failure into a warning, unless the feature seems
-    to have a new unit or its move raises the error by a quarter."""
+    to have a new unit, or its move raises the error by a quarter and is either sudden or halves the
+    model's lead over a naive guess."""
 
     def contrast(self, inputs: Inputs, contrast: Contrast) -> Iterator[Output]:
         def distances(column: str) -> Iterator[Output]:

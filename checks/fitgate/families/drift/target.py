@@ -51,8 +51,7 @@ class DriftTarget(DistributionDrift):
     """Limits on that multiple that only warn. A fall is common, as train is often enriched."""
     excuses: tuple[Literal["resampled", "real_change"], ...] = ("resampled",)
     """`resampled` turns a failure into a warning if train's classes were up- or down-sampled. Under
-    `split: time`, so does `real_change` for a number, unless it seems to have a new unit or the
-    model's bias raises its error by a quarter."""
+    `split: time`, so does `real_change` for a number, as in `drift.features`."""
 
     def contrast(self, inputs: Inputs, contrast: Contrast) -> Iterator[Output]:
         inputs.role("target", contrast.reference)
