@@ -26,7 +26,7 @@ def main() -> None:
         for at, name in enumerate(options.tables or tables):
             learner = LEARNERS[(at + seed) % len(LEARNERS)]
             for sample in samples(tables[name], learner, seed):
-                outcome = _outcome(sample.study.data())
+                outcome = _outcome(sample.study.data(), tables[name].preset)
                 band = HARMFUL if sample.harm >= 1.5 else HARMLESS if sample.harm < 1.1 else BETWEEN
                 tally[band][outcome] += 1
                 print(f"{name} {learner} {seed} {sample.name}: {sample.harm:.2f} {outcome}")
@@ -38,9 +38,9 @@ def main() -> None:
         print(f"| {band} | {' | '.join(map(str, cells))} |")
 
 
-def _outcome(data: fitgate.Data) -> str:
+def _outcome(data: fitgate.Data, preset: str) -> str:
     """The first statistic that fails."""
-    (result,) = fitgate.run(data, checks=["balance.impact"]).results
+    (result,) = fitgate.run(data, extends=preset, only="balance.impact").results
     if result.status == "error":
         raise SystemExit(result.message)
     return next((each.statistic for each in result.findings if each.status == "fail"), "spared")

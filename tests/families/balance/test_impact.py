@@ -159,3 +159,23 @@ def test_errors_that_grow_with_the_prediction_are_read_at_the_populations_mean()
     found = finding(judge("balance.impact", **data), statistic="expected_error_rise")
     assert found.value == pytest.approx(rows.estimate.mean() / data["test"].estimate.mean() - 1)
     assert found.status == "fail"
+
+
+@pytest.mark.parametrize(("unsampled", "status"), [("sure", "warn"), ("doubtful", "fail")])
+def test_a_preset_warns_of_a_gap_that_a_classifier_grows_surer_towards(unsampled, status):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"pin": range(9000), "age": rng.uniform(0, 100, 9000)})
+    rows["chance"] = 0.5 * np.exp(-rows.age / 25)
+    rows["late"] = (rng.random(len(rows)) < rows.chance).astype(int)
+    sample = rows[:6000].query("age < 50" if unsampled == "sure" else "age > 50")
+    data = fitgate.Data(
+        train=sample[1000:],
+        test=sample[:1000],
+        population=rows[6000:].drop(columns="late"),
+        id="pin",
+        target="late",
+        probability="chance",
+    )
+    for checks, expected in (([], status), (["balance.impact"], "fail")):
+        report = fitgate.run(data, extends="classification", checks=checks, only="balance.impact")
+        assert finding(report.results[0], statistic="uncovered").status == expected

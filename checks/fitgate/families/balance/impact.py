@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -23,13 +23,14 @@ from fitgate.inputs import Inputs
 from fitgate.models.predictions import Predictions
 from fitgate.stats.confidence import Floats
 from fitgate.tables import Table
-from fitgate.verdict.measurement import Limits, Measurement, Note, Rows
+from fitgate.verdict.measurement import Excuse, Limits, Measurement, Note, Rows
 from fitgate.verdict.phrasing import number
 
 _UNRECORDED = Note(
     "Weights correct only for the features. A difference in something that was never recorded "
     "cannot be seen."
 )
+_EASIER = Excuse("easier", "the model errs less on the rows that are nearest to them")
 _CUTS_TRIED = 20  # about how many independent cuts the search for uncovered rows amounts to
 _MOST_NAMED = 3
 _RULED_OUT = 0.001  # test's own outcomes then outweigh what the predictions suggest
@@ -60,12 +61,15 @@ class BalanceImpact(Limited, Sized, Tested):
         "weights`. If the model is not meant for those rows, leave them out of the population."
     )
     cause = "The test score does not hold on the population"
-    presets = in_presets(*MODEL_PRESETS)
+    presets = in_presets(*MODEL_PRESETS, unless_listed={"excuses": ["easier"]})
 
     max: Number | None = TOLERATED
     """The largest rise in error from test to the population: 0.25 is a quarter."""
     max_uncovered: Number | None = Field(default=0.1, ge=0, le=1)
     """The largest share of the population that may have next to nothing like it in the sample."""
+    excuses: tuple[Literal["easier"], ...] = ()
+    """With `easier`, such rows only warn if they lie beyond the sample's range of a number, and a
+    classifier's error falls significantly towards them."""
     metrics: tuple[MetricLimit, ...] | None = None
     """Limits that must hold on the population, such as `[{metric: cod, max: 15}]`. By default
     those that the suite's `model.metric` checks enforce on the whole test table."""
@@ -105,7 +109,8 @@ class BalanceImpact(Limited, Sized, Tested):
             yield from self._expected_error(inputs, test, population, features)
         for limit in self.metrics or ():
             yield _against_limit(limit, all_rows, plain, reweighted, inputs.seed, features)
-        yield from self._coverage(inputs, sample, population, features)
+        excuse = _EASIER if _eases_towards_the_gap(plain, rise, population, features) else None
+        yield from self._coverage(inputs, sample, population, features, excuse)
         yield _UNRECORDED
         if note := sampling_note("The estimate", *zip(whole, drawn, strict=True)):
             yield Note(note)
@@ -158,7 +163,12 @@ class BalanceImpact(Limited, Sized, Tested):
             )
 
     def _coverage(
-        self, inputs: Inputs, sample: Table, population: Table, features: Mapping[str, float]
+        self,
+        inputs: Inputs,
+        sample: Table,
+        population: Table,
+        features: Mapping[str, float],
+        excuse: Excuse | None,
     ) -> Iterator[Output]:
         found = uncovered(propensity(inputs, sample, population))
         shown = number(found.sample_share, "share")
@@ -171,6 +181,7 @@ class BalanceImpact(Limited, Sized, Tested):
             p_value=found.p_value,
             comparisons=_CUTS_TRIED,
             rule="chance",
+            excuse=excuse,
             unit="share",
             label="share with next to nothing like it in the sample",
             detail=f"such rows are {shown} of the sample{_differing_in(features)}",
@@ -184,6 +195,14 @@ class BalanceImpact(Limited, Sized, Tested):
             return frame[uncovered(propensity(inputs, sample, whole)).rows]
 
         yield Rows("population", "has nothing like it in the sample", fetch, statistic="uncovered")
+
+
+def _eases_towards_the_gap(
+    rows: Scored, rise: Estimate, population: Table, features: Mapping[str, float]
+) -> bool:
+    """A probability levels off past the last rows seen, where an amount may keep on moving."""
+    ordered = all(population.kind(column) == "number" for column in features)
+    return bool(features) and ordered and rows.classes is not None and rise.high < 0
 
 
 def _weights(inputs: Inputs, basis: Table, test: Table, population: Table) -> Floats:
