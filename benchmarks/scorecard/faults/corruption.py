@@ -66,4 +66,4 @@ FAULTS = {
     f"{kind}_in_{name}": Fault(partial(_corrupted, damage, name), checks)
     for kind, (damage, checks) in _DAMAGES.items()
     for name in ("test", "population")
-} | {"target_shift": Fault(target_shift, ("drift.*",))}
+} | {"target_shift": Fault(target_shift, ("drift.*", "data.split"))}
