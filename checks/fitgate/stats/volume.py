@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _NEIGHBOURS = 3
+_OFF_SEASON = 0.3  # of the usual number of rows
 
 
 def expected_rows(rows: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -28,3 +29,13 @@ def dip_p(rows: NDArray[np.float64], expected: NDArray[np.float64]) -> NDArray[n
     from scipy.special import betainc
 
     return betainc(expected, rows + 1, 0.5)
+
+
+def in_an_off_season(shares: NDArray[np.float64], cycle: int) -> NDArray[np.bool_]:
+    """The thin periods whose place in the cycle is thin at least twice, and half of the time."""
+    thin = shares < _OFF_SEASON
+    run = np.cumsum(~thin)
+    thin &= np.bincount(run, thin)[run] < cycle  # a gap of a whole cycle is no season
+    place = np.arange(len(thin)) % cycle
+    times, cycles = np.bincount(place, thin)[place], np.bincount(place)[place]
+    return np.asarray(thin & (times >= np.maximum(2, cycles / 2)))

@@ -15,8 +15,10 @@ _LOOSEST_FIRST: dict[str, tuple[Any, ...]] = {
     "vertical_equity": ("either", "both"),
     "interval": ("overlap", "confirm", "point", "inside"),
     "second_metric": (None, "mae"),
+    "allow_for_difficulty": (True, False),
     "allow_for_levels": (True, False),
     "beyond_chance": (True, False),
+    "warn_if_worse": (False, True),
     "warn_only_if_memorised": (True, False),
     "zeros_in_features": (False, True),
 }

@@ -7,14 +7,14 @@ from pydantic import Field, model_validator
 from fitgate.analysis.metrics import METRICS, require_scored
 from fitgate.analysis.metrics.naive import clearly_beats_naive
 from fitgate.check import MODEL_PRESETS, Output, in_presets
-from fitgate.common.options import Count, Number
+from fitgate.common.options import Count, Flag, Number
 from fitgate.families.compare._matching import MatchLimits, measure_match, target_change
 from fitgate.families.compare._paired import AgainstBaseline, Contrast, Pair
 from fitgate.families.compare._units import Repair, repaired_baseline
 from fitgate.inputs import Inputs
 from fitgate.tables import Table
 from fitgate.verdict.defaults import Situation
-from fitgate.verdict.measurement import Limits, Measurement
+from fitgate.verdict.measurement import Limits, Measurement, above
 from fitgate.verdict.phrasing import number
 
 _NOTABLE_AUC_LOSS = 0.03
@@ -45,6 +45,9 @@ class CompareMetric(AgainstBaseline):
     """How much worse is allowed, as a share of the baseline's value. By default 0.01, or 1%."""
     require: Literal["not_worse", "better"] = "not_worse"
     """`better` fails unless the candidate is clearly better on the whole table."""
+    warn_if_worse: Flag = True
+    """Warn when the difference is past the tolerance and its interval is wholly on the worse side
+    of 0, though it reaches back within the tolerance."""
     second_metric: Literal["mae"] | None = None
     """Judged like a segment whenever the first metric is worse. A few large errors can leave RMSE
     undecided, so it is `mae` for regression unless you name a `metric`."""
@@ -134,14 +137,22 @@ class CompareMetric(AgainstBaseline):
             "base branch, and give `baseline: {predictions: FILE}`.",
         )
 
+    def _allowed(self, found: Contrast) -> float | None:
+        if self.relative_tolerance is None:
+            return self.tolerance
+        return self.relative_tolerance * found.scale
+
     def _not_worse(self, found: Contrast) -> Measurement:
-        allowed = self.tolerance
-        if self.relative_tolerance is not None:
-            allowed = self.relative_tolerance * found.scale
-        return found.measured(found.limits(allowed), "interval_outside")
+        allowed = self._allowed(found)
+        limits = found.limits(allowed)
+        if self.warn_if_worse and above(found.loss.value, allowed):
+            no_loss = found.limits(0.0)
+            limits = replace(limits, warn_min=no_loss.min, warn_max=no_loss.max)
+        return found.measured(limits, "interval_outside")
 
     def _significant(self, found: Contrast) -> Measurement:
-        return replace(self._not_worse(found), rule="chance", p_value=found.p_value)
+        measured = found.measured(found.limits(self._allowed(found)), "chance")
+        return replace(measured, p_value=found.p_value)
 
     def _possible_loss(self, found: Contrast) -> Measurement:
         return Measurement(

@@ -17,7 +17,7 @@ from fitgate.errors import InputError, Unjudgeable
 from fitgate.families.data._audited import known_values, presets_of
 from fitgate.inputs import Inputs
 from fitgate.stats.oddities import finite
-from fitgate.stats.volume import dip_p, expected_rows
+from fitgate.stats.volume import dip_p, expected_rows, in_an_off_season
 from fitgate.tables import Counts, Grouping, Table
 from fitgate.verdict.measurement import Limits, Measurement, Severity
 
@@ -26,6 +26,7 @@ Span = Literal["day", "week", "month", "quarter", "year"]
 _DAY = 86400
 _ROWS_IN_A_PERIOD = 30
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_CYCLE = {"day": 7, "week": 52, "month": 12, "quarter": 4, "year": 2}
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class DataVolume(OnTables, Tested):
     If March has 20 sales and the months around it have 200, a load probably failed. Each period is
     compared with the three before it or the three after, whichever have fewer rows, overall and in
     each segment, and the shortfall must be statistically significant. The first and last periods
-    are usually partial, and are not judged. Without a `time`, a table's only date column is used.
+    are usually partial, and are not judged. Nor is a gap that comes round regularly, such as every
+    August, every Sunday or every other year. Without a `time`, a table's only date column is used.
     Weights are not used.
     """
 
@@ -153,10 +155,11 @@ class DataVolume(OnTables, Tested):
         periods = calendar.periods(times)
         rows = np.bincount(periods - periods[:1].sum(), sizes).astype(float)
         expected = expected_rows(rows)
+        expected[in_an_off_season(rows / expected, _CYCLE[calendar.span])] = np.nan
         judged = np.flatnonzero(expected > 0).tolist()
         about = {"table": table.name, "column": column}
         if not judged:
-            reason = f"spans under three {calendar.span}s, too few to compare"
+            reason = f"has rows in under three {calendar.span}s, too few to compare"
             yield Measurement.skipped("volume", reason, segment=segment or None, **about)
             return
         shares = rows / expected

@@ -260,6 +260,7 @@ class LeakageResampling(Tested):
             else Excuse("uneven", "the classes are not even, so it may be drift"),
             unit="points",
             label="fall in the share of the largest class",
+            cause="The classes of {column} are more even in {table}, as after resampling",
             detail=f"{number(lead, 'share')} in {reference.name}, {number(largest, 'share')} here",
             evidence={"reference": reference.name, "shares": shares},
         )

@@ -191,10 +191,12 @@ class LeakageTarget(LimitedByColumn):
     def _standing_alone(self, best: Measurement, second: float, limit: float) -> Measurement:
         if best.limits.warn_max is None:
             return best
-        only_alone = not above(best.value or 0.0, best.limits.warn_max)
+        # Many an honest table has one strong feature, so this ranks after the proven causes.
+        hint = not any(above(best.value or 0.0, x) for x in (best.limits.warn_max, best.limits.max))
         return replace(
             best,
-            cause=_ALONE if only_alone and not above(best.value or 0.0, best.limits.max) else None,
+            cause=_ALONE if hint else None,
+            cause_kind="flaw" if hint else None,
             limits=replace(best.limits, warn_max=min(best.limits.warn_max, limit)),
             detail=f"{best.detail}; the next best feature scores {second:.2f}",
         )

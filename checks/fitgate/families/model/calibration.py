@@ -25,6 +25,7 @@ class ModelCalibration(ScoresModel, Weighted, Limited, Tested, Sized):
 
     key = "model.calibration"
     cause = "The predicted probabilities are too high or too low"
+    cause_kind = "fit"
     remedy = (
         "Calibrate the model on held-out rows, as with CalibratedClassifierCV, before its "
         "probabilities are read as chances."
@@ -47,6 +48,9 @@ class ModelCalibration(ScoresModel, Weighted, Limited, Tested, Sized):
         for at in [rows.event] if len(rows.classes) == 2 else range(len(rows.classes)):
             found = reliability(rows, at, self.bins)
             worst = np.argmax(found.shares * np.abs(found.observed - found.predicted))
+            # One error in all bins is what a class that grew or shrank over time leaves.
+            common = abs(found.shares @ (found.observed - found.predicted))
+            drifted = inputs.split == "time" and common > found.error / 2
             yield Measurement(
                 "calibration_error",
                 found.error,
@@ -59,6 +63,7 @@ class ModelCalibration(ScoresModel, Weighted, Limited, Tested, Sized):
                 rule="chance",
                 unit="points",
                 label="calibration error",
+                cause_kind="effect" if drifted else None,
                 detail=f"where it predicts {found.predicted[worst]:.1%}, "
                 f"{found.observed[worst]:.1%} is observed; {rows.n:,} rows",
             )

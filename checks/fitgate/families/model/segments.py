@@ -19,13 +19,13 @@ from fitgate.check import (
     in_presets,
 )
 from fitgate.common.kinds import Kind, date_label
-from fitgate.common.options import Count, Number
+from fitgate.common.options import Count, Flag, Number
 from fitgate.errors import NotGiven
 from fitgate.families.model._scales import Scale, is_skewed_positive
 from fitgate.inputs import Inputs
 from fitgate.stats.confidence import Floats, Mask
 from fitgate.tables import Table
-from fitgate.verdict.measurement import Measurement, Note, Severity
+from fitgate.verdict.measurement import Measurement, Note, Severity, above
 from fitgate.verdict.phrasing import number, statistic
 
 _SLICES = 3
@@ -160,11 +160,14 @@ class ModelSegments(ScoresModel, OnColumns, Limited, Tested, Sized):
         "Look at those rows for bad data, a missing feature or too few like them in train. Hold "
         "the model to a limit there with model.metric and `by`."
     )
-    presets = in_presets(*MODEL_PRESETS)
+    presets = in_presets(*MODEL_PRESETS, unless_listed={"allow_for_difficulty": True})
 
     severity: Severity = "warn"
     max: Number | None = Field(default=2.0, ge=1)
     """The largest ratio allowed of a slice's error to that of the other rows."""
+    allow_for_difficulty: Flag = False
+    """Expect as much more error in a slice as its targets are larger, or as a classifier is less
+    sure of it. Any model errs more on such rows."""
     sample: Count = Field(default=20_000, ge=100)
     """At most this many rows are used."""
 
@@ -174,13 +177,15 @@ class ModelSegments(ScoresModel, OnColumns, Limited, Tested, Sized):
         half, fewest = part.rows // 2, max(self.min_rows, 2)
         if half < 2 * fewest:
             raise NotGiven(f"needs {4 * fewest} rows to find a slice and confirm it")
-        losses, name = _losses(scored(inputs, part))
+        losses, name, difficulty = _losses(scored(inputs, part))
+        if difficulty is None or not self.allow_for_difficulty:
+            difficulty = np.ones(part.rows)
         weights = inputs.weights(part)
         weights = np.ones(part.rows) if weights is None else weights
         search = Search(self._features(inputs, part), losses[:half], weights[:half], fewest)
         unseen = Scored(np.zeros(part.rows - half), losses[half:], weights[half:])
         found = [
-            _judged(cuts, unseen, inside, name)
+            _judged(cuts, unseen, inside, name, difficulty[half:])
             for cuts in search.worst(_SLICES)
             if _both_sides(inside := mask_of(cuts)[half:], weights[half:], fewest // 2)
         ]
@@ -203,31 +208,39 @@ class ModelSegments(ScoresModel, OnColumns, Limited, Tested, Sized):
         ]
 
 
-def _losses(rows: Scored) -> tuple[Floats, str]:
+def _losses(rows: Scored) -> tuple[Floats, str, Floats | None]:
+    """Each row's loss, its name, and what any model's loss tends to be in proportion to."""
     if rows.classes:
-        return (rows.actual != rows.predicted).astype(float), "misclassification"
-    name = "mae"
+        doubt = None if rows.probabilities is None else 1 - rows.probabilities.max(axis=1)
+        return (rows.actual != rows.predicted).astype(float), "misclassification", doubt
     if is_skewed_positive(rows):
-        rows, name = Scale(floor=rows.actual.min()).applied(rows), "mae of logs"
-    return np.abs(rows.predicted - rows.actual), name
+        logs = Scale(floor=rows.actual.min()).applied(rows)
+        return np.abs(logs.predicted - logs.actual), "mae of logs", None
+    size = rows.actual if rows.actual.min() >= 0 else None
+    return np.abs(rows.predicted - rows.actual), "mae", size
 
 
 def _both_sides(inside: Mask, weights: Floats, fewest: int) -> bool:
     return min(int(np.count_nonzero(weights[side])) for side in (inside, ~inside)) >= max(2, fewest)
 
 
-def _judged(cuts: Slice, unseen: Scored, inside: Mask, name: str) -> Measurement:
+def _judged(
+    cuts: Slice, unseen: Scored, inside: Mask, name: str, difficulty: Floats
+) -> Measurement:
     mean_loss, here, elsewhere = METRICS["mae"], unseen.take(inside), unseen.take(~inside)
     own, other = mean_loss.value(here), mean_loss.value(elsewhere)
+    hard, usual = here.mean(difficulty[inside]), elsewhere.mean(difficulty[~inside])
+    harder = hard / usual if above(hard, usual) and usual > 0 else 1.0
+    allowance = f"; {harder:.1f} times as much was expected here" if harder > 1 else ""
     return Measurement(
         "error_ratio",
-        own / other if other else np.inf if own else 1.0,
+        own / other / harder if other else np.inf if own else 1.0,
         segment=described(cuts),
         n=here.n,
         p_value=difference(mean_loss, here, elsewhere, paired=False).p_above(0),
         rule="chance",
         label="error relative to the other rows",
         detail=f"{statistic(name)} is {number(own)} on {here.n:,} rows here, "
-        f"{number(other)} elsewhere",
+        f"{number(other)} elsewhere{allowance}",
         evidence={"metric": name, "slice": own, "rest": other},
     )
