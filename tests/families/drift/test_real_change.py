@@ -118,7 +118,9 @@ def test_columns_that_a_broken_join_empties_together_do_not_excuse_each_other():
     assert under_preset("missing.shift", train=train, population=population).status == "fail"
 
 
-@pytest.mark.parametrize(("share", "status"), [(0.2, "warn"), (0, "fail"), (0.7, "fail")])
+@pytest.mark.parametrize(
+    ("share", "status"), [(0.2, "warn"), (0.49, "warn"), (0, "fail"), (0.7, "fail")]
+)
 def test_later_rows_may_be_more_complete_but_nulls_may_not_vanish_or_jump(share, status):
-    data = {"train": blanked(homes(900), 0.4), "test": blanked(homes(300, 1), share)}
+    data = {"train": blanked(homes(3000), 0.4), "test": blanked(homes(1000, 1), share)}
     assert under_preset("missing.shift", **data, split="time", time="sold_on").status == status

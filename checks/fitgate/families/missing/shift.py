@@ -23,6 +23,7 @@ from fitgate.verdict.records import Exhibit
 
 _USUAL = 0.05
 _APPEARED = 10  # times the reference's share of nulls
+_CREEP = 0.1
 
 
 class MissingShift(Contrasts, LimitedByColumn):
@@ -65,7 +66,8 @@ class MissingShift(Contrasts, LimitedByColumn):
     """Each turns a failure into a warning. `trend`: under `split: time`, the share moved as far
     within the reference. `other_rows`: in the population or a later table, the other features
     predict the share, or the sampled rows have the same nulls there. `real_change`: under
-    `split: time`, nulls became fewer in test without all but vanishing."""
+    `split: time`, nulls became fewer in test without all but vanishing, or rose by at most 10
+    points and are not new."""
 
     def defaults_in(self, situation: Situation) -> dict[str, Any]:
         loosened = self.max is None or self.max > _USUAL
@@ -130,13 +132,13 @@ class MissingShift(Contrasts, LimitedByColumn):
 
     def _excuse(self, contrast: Contrast, column: str, pair: Pair[Moments]) -> Excuse | None:
         share, later = pair.current.null_share, contrast.inputs.split == "time"
-        fewer = share < pair.reference.null_share < _APPEARED * share
-        if later and fewer and not contrast.has_population and "real_change" in self.excuses:
-            return Excuse("real_change", "later rows are often more complete")
+        usual = pair.reference.null_share
+        moderate = usual / _APPEARED < share <= usual + _CREEP and not _appeared(pair)
+        if later and moderate and not contrast.has_population and "real_change" in self.excuses:
+            return Excuse("real_change", "how complete rows are often changes over time")
         found = trend(contrast, column, share) if later and "trend" in self.excuses else None
         if found is None and (later or contrast.has_population) and "other_rows" in self.excuses:
-            shift = share - pair.reference.null_share
-            return other_rows(contrast, column, shift, _appeared(pair))
+            return other_rows(contrast, column, share - usual, _appeared(pair))
         return found
 
     def _by_period(self, inputs: Inputs, columns: list[str]) -> Iterator[Exhibit]:
