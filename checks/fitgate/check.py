@@ -287,7 +287,7 @@ class OnColumns(Check):
             names += [name for name in limited if all(name in table.schema for table in tables)]
         else:
             for pattern in self.columns:
-                if not matching(available, [pattern]):
+                if pattern not in available and not matching(available, [pattern]):
                     where = " or ".join(f"'{table.name}'" for table in tables)
                     raise InputError(
                         f"table {where} has no column '{pattern}'. {suggest(pattern, available)}"

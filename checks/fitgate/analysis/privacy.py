@@ -82,10 +82,10 @@ def hides_numbers(write: LabelWriter) -> bool:
 
 
 def _is_named(inputs: Inputs, column: str, check: Check | None) -> bool:
-    named = {name for _, name in inputs.roles.named()}.union(inputs.roles.features or ())
+    named = {name for _, name in inputs.roles.named()}
     if check:
         named |= check.column_names().difference(getattr(check, "exclude", ()))
-    return column in named
+    return column in named or column in (inputs.roles.features or ())
 
 
 def _in_words(column: str) -> str:

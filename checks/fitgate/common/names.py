@@ -3,6 +3,8 @@
 from collections.abc import Container, Iterable
 from fnmatch import fnmatchcase
 
+_WILDCARDS = frozenset("*?[")
+
 
 class _Exact(str):
     """A pattern that is known to be a name, such as the column `pool?`."""
@@ -23,5 +25,7 @@ def matches(name: str | None, pattern: str) -> bool:
 def matching(names: Iterable[str], patterns: Iterable[str]) -> list[str]:
     """The names that match any of the patterns. A pattern that is one of the names is no glob."""
     names, patterns = list(names), set(patterns)
-    globs = patterns.difference(names)
+    globs = [each for each in patterns.difference(names) if _WILDCARDS.intersection(each)]
+    if not globs:
+        return [name for name in names if name in patterns]
     return [name for name in names if name in patterns or any(matches(name, g) for g in globs)]

@@ -113,6 +113,9 @@ class Inputs:
 
     def features_of(self, table: Table) -> list[str]:
         """The features that a table has. If nothing lists them, its own columns with no role."""
+        return list(self.remember(("features", table), lambda: self._features_of(table)))
+
+    def _features_of(self, table: Table) -> list[str]:
         if self.roles.features is not None or "model" in self.models:
             return [column for column in self.features if column in table.schema]
         taken = {column for role, column in self.roles.named() if role not in _FEATURE_ROLES}

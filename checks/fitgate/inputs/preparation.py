@@ -145,7 +145,11 @@ def _reading(setup: Setup, model: Model | None) -> Reading:
 
 def _features_in_order(roles: Roles, tables: Mapping[str, Opened]) -> list[str]:
     stored = dict.fromkeys(column for each in tables.values() for column in each.table.schema)
-    return [column for pattern in roles.features or () for column in matching(stored, [pattern])]
+    return [
+        column
+        for pattern in roles.features or ()
+        for column in ([pattern] if pattern in stored else matching(stored, [pattern]))
+    ]
 
 
 def _columns_with_no_role(inputs: Inputs) -> list[str]:
