@@ -24,10 +24,11 @@ def test_ranks_auc_and_r_squared_agree_with_libraries():
     assert single_feature.auc(truth, score, folds * 0, weights) == pytest.approx(expected)
 
 
-def test_correlations_with_nulls_agree_with_pandas():
+@pytest.mark.parametrize("null_shares", [0.2, 0, [0.2, 0, 0.5, 0]])
+def test_correlations_with_nulls_agree_with_pandas(null_shares):
     rng = np.random.default_rng(0)
     columns = rng.normal(size=(300, 4)) + rng.normal(size=(300, 1)) + 1e9
-    columns[rng.random(columns.shape) < 0.2] = np.nan
+    columns[rng.random(columns.shape) < null_shares] = np.nan
     expected = pd.DataFrame(columns - 1e9).corr().to_numpy()
     assert dependence.pairwise_correlations(columns)[0] == pytest.approx(expected)
 

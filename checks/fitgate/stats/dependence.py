@@ -12,9 +12,18 @@ _UNEXPLAINED = 1e-9
 
 def pairwise_correlations(columns: Floats) -> tuple[Floats, Floats]:
     """Pearson's r of each pair on the rows where both are known, and the number of those rows."""
-    known = (~np.isnan(columns)).astype(float)
+    known = ~np.isnan(columns)
     filled = np.nan_to_num(columns - np.nanmean(columns, axis=0))
-    rows, sums, squares = known.T @ known, filled.T @ known, (filled**2).T @ known
+    gappy = np.flatnonzero(~known.all(axis=0))
+    marks = known[:, gappy].astype(float)
+
+    def over_shared_rows(values: Floats) -> Floats:
+        """Beside a column with no nulls, that is just the total."""
+        totals = np.repeat(values.sum(axis=0)[:, None], values.shape[1], axis=1)
+        totals[:, gappy] = values.T @ marks
+        return totals
+
+    rows, sums, squares = map(over_shared_rows, (known.astype(float), filled, filled**2))
     with np.errstate(invalid="ignore", divide="ignore"):
         spread = squares - sums**2 / rows
         spread[spread <= _UNEXPLAINED * squares] = np.nan

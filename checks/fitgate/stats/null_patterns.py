@@ -1,6 +1,5 @@
 """Whether the rows where a column is null differ from the rest in some other column."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,9 @@ from numpy.typing import NDArray
 from fitgate.stats.confidence import Mask
 from fitgate.stats.distances import different_share_p
 from fitgate.stats.ratio_inference import effective_size
+
+_BLOCK = 1024  # conditions at a time, since each is copied as floats
+_EXACT_IN_SINGLE = 2**24
 
 
 @dataclass(frozen=True)
@@ -51,21 +53,28 @@ class Crossing:
     def __init__(self, nulls: Mask, conditions: Mask, weights: NDArray[np.float64]) -> None:
         self._rows = effective_size(weights)
         weights = weights * (self._rows / weights.sum())
-        self._nulls, self._sizes = weights @ nulls, weights @ conditions
-        self._hits = (nulls.T * weights) @ conditions
+        # Plain counts are exact in single precision, which is twice as fast.
+        are_counts = len(weights) < _EXACT_IN_SINGLE and (weights == 1).all()
+        sums = np.vstack([weights, nulls.T * weights], dtype=np.float32 if are_counts else float)
+        crossed = np.empty((len(sums), conditions.shape[1]))
+        for start in range(0, conditions.shape[1], _BLOCK):
+            block = np.s_[:, start : start + _BLOCK]
+            crossed[block] = sums @ conditions[block].astype(sums.dtype)
+        self._nulls, self._sizes, self._hits = weights @ nulls, crossed[0], crossed[1:]
         self._nulls_vary, self._varies = (_varies(x[weights > 0]) for x in (nulls, conditions))
 
-    def strongest(self, pattern: int, among: Sequence[int]) -> Link | None:
-        """The condition, of those listed, that goes most with the pattern."""
+    def strongest(self, pattern: int, among: Mask) -> Link | None:
+        """The condition, of those marked, that goes most with the pattern."""
         rows, nulls = self._rows, float(self._nulls[pattern])
-        varied = [at for at in among if self._varies[at]]
-        if not (varied and self._nulls_vary[pattern]):
+        varied = np.flatnonzero(among & self._varies)
+        if not (len(varied) and self._nulls_vary[pattern]):
             return None
         sizes, hits = self._sizes[varied], self._hits[pattern, varied]
         strength = np.abs(hits - sizes * nulls / rows) / np.sqrt(sizes * (rows - sizes))
         at = int(strength.round(9).argmax())
         inside, found = float(sizes[at]), float(hits[at])
-        return Link(varied[at], found, inside, max(0, nulls - found), rows - inside, len(varied))
+        outside = max(0, nulls - found), rows - inside
+        return Link(int(varied[at]), found, inside, *outside, len(varied))
 
 
 def _varies(columns: Mask) -> Mask:

@@ -90,6 +90,14 @@ def test_constant_nearly_constant_and_unique_columns():
     assert "pin" not in columns_with(judge("data.constant", test=rows, id="pin"), "warn")
 
 
+def test_collinearity_says_when_there_are_too_many_pairs():
+    rows = homes()[["sqft", "lot", "age", "town"]]
+    assert judge("data.collinearity", {"most_columns": 3}, test=rows).status == "pass"
+    refused = judge("data.collinearity", {"most_columns": 2}, test=rows)
+    assert refused.status == "error"
+    assert "3 are more than `most_columns`" in refused.message
+
+
 def test_collinear_pairs_dummies_and_renamed_levels():
     rows = homes().assign(sqm=lambda rows: np.log(rows.sqft), zone=lambda rows: rows.town.str[::-1])
     dummies = pd.get_dummies(rows.town)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from support import columns_with, finding, homes, judge
@@ -17,6 +18,17 @@ def test_nulls_that_follow_the_target_or_a_level_are_named():
     by_town = finding(result, column="age", statistic="with_feature")
     assert by_town.evidence["other"] == "town"
     assert by_town.value == pytest.approx(np.corrcoef(rows.age.isna(), rows.town == "east")[0, 1])
+
+
+def test_a_link_is_found_among_thousands_of_conditions_and_too_many_columns_are_refused():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({f"x{at:03}": rng.normal(size=201) for at in range(200)})
+    rows["x000"] = rows.x000.mask(rows.x199 <= rows.x199.median())
+    found = finding(judge(KEY, test=rows), column="x000")
+    assert (found.value, found.evidence["other"]) == (pytest.approx(1), "x199")
+    refused = judge(KEY, {"most_columns": 199}, test=rows)
+    assert refused.status == "error"
+    assert "200 are more than `most_columns`" in refused.message
 
 
 def test_nulls_that_go_with_being_sold():

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from fitgate.analysis.examples import some
+from fitgate.analysis.pairs import MOST_COLUMNS, require_few_columns
 from fitgate.analysis.row_keys import readable
 from fitgate.check import MODEL_PRESETS, OnColumns, OnTables, Output, in_presets
 from fitgate.common.kinds import LABELS
@@ -33,6 +34,9 @@ class DataCollinearity(OnTables, OnColumns):
     one. A full set of dummy columns is an exact sum: one of them follows from the others. Trees do
     not mind, but their importances are split, and a linear model's coefficients become arbitrary.
     The model presets only report all this. Weights are not used.
+
+    Every pair of numbers is compared, so the work grows with the square of their count. A table
+    with more than `most_columns` of them is skipped, and the result says so.
     """
 
     key = "data.collinearity"
@@ -53,10 +57,14 @@ class DataCollinearity(OnTables, OnColumns):
     """How many sets of categories may match level for level."""
     sample_rows: Count = Field(default=10_000, ge=100)
     """The size of the seeded sample."""
+    most_columns: Count | None = MOST_COLUMNS
+    """The most numbers and dates to compare in pairs. Null allows any number."""
 
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         sample, numbers, levels = table.sample(self.sample_rows), {}, {}
         usable = [column for column in self.chosen(inputs, table) if readable(column, table)]
+        paired = sum(table.kind(column) not in LABELS for column in usable)
+        require_few_columns(paired, self.most_columns)
         for column, series in sample.fetch(usable).items():
             if table.kind(str(column)) in LABELS:
                 levels[str(column)] = series.factorize()[0]

@@ -5,6 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from fitgate.analysis.examples import quoted
+from fitgate.analysis.pairs import MOST_COLUMNS, require_few_columns
 from fitgate.analysis.privacy import HIDDEN, LabelWriter, label_writer
 from fitgate.analysis.propensity.features import row_weights
 from fitgate.analysis.row_keys import readable
@@ -37,7 +38,8 @@ class MissingInformative(OnTables, OnColumns, Tested):
     For example, `income` is null far more often where the loan defaulted. Each column's nulls are
     compared with the other columns' nulls, common levels and quantiles. The check warns when the
     strongest correlation (phi) is over 0.15, and significant after allowing for all that were
-    tried.
+    tried. That work grows with the square of the number of columns, so a table with nulls and more
+    than `most_columns` is skipped, and the result says so.
 
     When the sample is linked to a population, it also compares the share of nulls in sold and
     unsold rows. The model presets only report these figures, since nulls often have a plain reason,
@@ -61,6 +63,8 @@ class MissingInformative(OnTables, OnColumns, Tested):
     """The most by which the share of nulls may differ between sold and unsold: 5 points."""
     sample_rows: Count = Field(default=10_000, ge=100)
     """The size of the seeded sample in which links between columns are sought."""
+    most_columns: Count | None = MOST_COLUMNS
+    """The most columns among which links are sought. Null allows any number."""
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         yield from self.guarded("informative", lambda: OnTables.measure(self, inputs))
@@ -73,26 +77,29 @@ class MissingInformative(OnTables, OnColumns, Tested):
         target = inputs.roles.target
         wanted = {*columns, *inputs.features_of(table), *filter(None, [target])}
         usable = [c for c in sorted(wanted) if readable(c, table)]
-        patterns = [c for c in columns if c in usable and 0 < sample.moments(c).nulls < sample.rows]
+        gappy = [c for c in columns if readable(c, table) and _has_pattern(sample, c)]
+        patterns = {column: at for at, column in enumerate(gappy)}
+        compared = usable if patterns else []
+        require_few_columns(len(compared), self.most_columns)
         conditions = [
             each
-            for column in (usable if patterns else ())
+            for column in compared
             for each in _conditions(sample, column, label_writer(inputs, column, self))
         ]
-        nulls = sample.fetch(patterns).isna().to_numpy(bool)
+        nulls = sample.fetch(gappy).isna().to_numpy(bool)
         holds = np.array([each.holds for each in conditions], bool).reshape(-1, sample.rows)
         crossing = Crossing(nulls, holds.T, row_weights(sample))
+        places = {column: at for at, column in enumerate(compared)}
+        owners = np.array([places[each.column] for each in conditions])
+        on_target = owners == places.get(target or "", -1)
 
         def links(column: str) -> Iterator[Measurement]:
             if column not in patterns:
                 yield _without_pattern(table, column, Limits(max=self.max))
                 return
-            others = {
-                at: each.column for at, each in enumerate(conditions) if each.column != column
-            }
-            for statistic, on_target in (("with_target", True), ("with_feature", False)):
-                among = [at for at, name in others.items() if (name == target) == on_target]
-                if link := crossing.strongest(patterns.index(column), among):
+            others = owners != places[column]
+            for statistic, among in (("with_target", on_target), ("with_feature", ~on_target)):
+                if link := crossing.strongest(patterns[column], others & among):
                     yield self._linked(table, column, statistic, link, conditions)
 
         if patterns and sample.rows < table.rows:
@@ -150,6 +157,10 @@ class MissingInformative(OnTables, OnColumns, Tested):
 
         columns = [each for each in self.chosen(inputs, population, sample) if each in sold.schema]
         yield from self.each_column("with_sold", columns, gap, table=population.name)
+
+
+def _has_pattern(sample: Table, column: str) -> bool:
+    return 0 < sample.moments(column).nulls < sample.rows
 
 
 def _without_pattern(table: Table, column: str, limits: Limits) -> Measurement:
