@@ -25,6 +25,24 @@ _FLAGS = {"--master": "spark.master", "--remote": "spark.remote"}
 _FLAGS |= {"--driver-memory": "spark.driver.memory"}
 _VARIABLES = {"MASTER": "spark.master", "SPARK_REMOTE": "spark.remote"}
 _VARIABLES |= {"SPARK_DRIVER_MEMORY": "spark.driver.memory"}
+# A suite is a hundred short queries, and by default the JVM spends more time compiling than they
+# take to run. So it optimises only code that sees every row, and Spark reuses the code that it
+# generates, which it otherwise names after its place in a query.
+_JAVA_OPTIONS = (
+    "-XX:+UseParallelGC",
+    "-XX:Tier4InvocationThreshold=200000",
+    "-XX:Tier4MinInvocationThreshold=20000",
+    "-XX:Tier4CompileThreshold=400000",
+    "-XX:Tier4BackEdgeThreshold=400000",
+)
+_FOR_MANY_QUERIES = {
+    "spark.driver.extraJavaOptions": " ".join(_JAVA_OPTIONS),
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.codegen.cache.maxEntries": "1000",
+    "spark.sql.codegen.useIdInClassName": "false",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+}
 
 
 def session() -> SparkSession:
@@ -58,7 +76,7 @@ def start_settings() -> dict[str, str]:
     address = configured.get(where, f"local[{thread_count()}]")
     if not address.startswith("local"):
         return {where: address}
-    local = {
+    local = _FOR_MANY_QUERIES | {
         "spark.app.name": "fitgate",
         "spark.connect.grpc.binding.address": _LOOPBACK,
         "spark.driver.host": _LOOPBACK,
