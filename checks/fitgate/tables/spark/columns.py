@@ -101,7 +101,7 @@ class SparkColumns(Table):
         """A number for each row's group, which is cheaper to aggregate by than its label."""
         return f"xxhash64({sql.group(self._group_label(by))})" if by else "0L"
 
-    def group_codes(self, by: Grouping) -> Mapping[str, int]:
+    def codes_by_label(self, by: Grouping) -> Mapping[str, int]:
         """By label, in the order of the labels."""
         return self.once(("groups", by), lambda: self._find_groups(by))[0]
 

@@ -30,7 +30,7 @@ def seen_in_sample(table: "SparkTable", column: str, by: Grouping | None) -> dic
     sample = table.pilot(by)
     if by is None:
         return {0: sample.counts(column)}
-    codes = table.group_codes(by)
+    codes = table.codes_by_label(by)
     return {codes[name]: seen for name, seen in sample.counts_by(column, by).items()}
 
 

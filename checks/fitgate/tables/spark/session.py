@@ -38,7 +38,9 @@ _JAVA_OPTIONS = (
 _FOR_MANY_QUERIES = {
     "spark.driver.extraJavaOptions": " ".join(_JAVA_OPTIONS),
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.adaptive.enabled": "false",
     "spark.sql.codegen.cache.maxEntries": "1000",
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM never compiles a longer method
     "spark.sql.codegen.useIdInClassName": "false",
     "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.ui.explainMode": "simple",

@@ -36,7 +36,7 @@ class SparkTable(SparkColumns):
         return self._moments(column, None)[0] if self.rows else self._empty().moments(column)
 
     def moments_by(self, column: str, by: Grouping) -> Mapping[str, Moments]:
-        codes = self.group_codes(by)
+        codes = self.codes_by_label(by)
         found = self._moments(column, by)
         return {name: found[code] for name, code in codes.items()}
 
@@ -50,7 +50,7 @@ class SparkTable(SparkColumns):
         return found[0] if found else self._empty().counts(column)
 
     def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
-        codes = self.group_codes(by)
+        codes = self.codes_by_label(by)
         found, none = self._counts(column, by), self._empty().counts(column)
         return {name: found.get(code, none) for name, code in codes.items()}
 
@@ -71,7 +71,7 @@ class SparkTable(SparkColumns):
 
     def sizes(self, by: Grouping) -> Mapping[str, int]:
         rows = self.group_rows(by)
-        return {name: rows[code] for name, code in self.group_codes(by).items()}
+        return {name: rows[code] for name, code in self.codes_by_label(by).items()}
 
     def repeats(
         self, columns: Sequence[str], *, nulls_match: bool = True, show: Sequence[str] = ()
