@@ -22,15 +22,15 @@ _STALE_DEVIATION = math.log(1.2)
 @dataclass(frozen=True)
 class Movers:
     roll: Roll
-    sizes: Floats
-    """How far each parcel moved beside the roll, in logs; infinite if its value is gone."""
     unexplained: Mask
     built: Mask
 
     def worklist(self, inputs: Inputs, chosen: Mask, most: int | None = None) -> pd.DataFrame:
-        """The biggest movers first."""
+        """The biggest movers first, led by any whose value is gone."""
         roll, rows = self.roll, np.flatnonzero(chosen)
-        rows = rows[np.lexsort((-roll.prior[rows], -self.sizes[rows]))][:most]
+        sizes, valued = np.full(len(rows), np.inf), roll.valued[rows]
+        sizes[valued] = np.abs(roll.changes(rows[valued]) - roll.change)
+        rows = rows[np.lexsort((-roll.prior[rows], -sizes))][:most]
         columns = {
             inputs.role("prior"): roll.prior[rows],
             inputs.roles.prediction or "estimate": roll.value[rows],
@@ -40,11 +40,10 @@ class Movers:
 
 
 def find_movers(roll: Roll, factor: float) -> Movers:
-    had_value, beside = parcels.is_positive(roll.prior), roll.changes - roll.change
-    sizes = np.where(roll.valued, np.abs(beside), np.where(had_value, np.inf, 0))
-    far = sizes > math.log(factor)
-    built = far & (beside > 0) & _may_be_new(roll, roll.value, roll.built)
-    return Movers(roll, sizes, far & ~built, built)
+    far, gone = roll.moved(roll.valued, factor), parcels.is_positive(roll.prior) & ~roll.valued
+    built = far & _may_be_new(roll, roll.value, roll.built)
+    built[far] &= roll.changes(far) > roll.change
+    return Movers(roll, (far | gone) & ~built, built)
 
 
 def borne_out(roll: Roll, evidence: Evidence, factor: float, share: float) -> Excuse | None:

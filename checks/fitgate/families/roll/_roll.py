@@ -43,12 +43,16 @@ def _without_zeros(key: object) -> object:
 
 
 def _years_built(table: Table, column: str | None) -> Floats:
-    years = stored.numbers(table, column) if column else np.full(table.rows, np.nan)
+    if not column:
+        return np.broadcast_to(np.nan, table.rows)
+    years = stored.numbers(table, column)
     return np.where((years > 1000) & (years < 2200), years, np.nan)
 
 
 @dataclass(frozen=True)
 class Roll:
+    """A roll may have many millions of parcels, so only masks are kept beside its columns."""
+
     table: Table
     prior: Floats
     value: Floats
@@ -75,22 +79,28 @@ class Roll:
         # Where most are new, they are the roll, and nothing else could stand for it.
         return old if 2 * old.sum() >= self.valued.sum() else self.valued
 
-    @cached_property
-    def changes(self) -> Floats:
-        """The log of value over prior; NaN unless both are positive."""
-        logs = np.full(len(self.value), np.nan)
-        logs[self.valued] = np.log(self.value[self.valued]) - np.log(self.prior[self.valued])
+    def changes(self, chosen: Mask | NDArray[np.intp]) -> Floats:
+        """The log of value over prior, for some of the `valued` parcels."""
+        logs = np.log(self.value[chosen])
+        logs -= np.log(self.prior[chosen])
         return logs
 
     @cached_property
     def change(self) -> float:
-        return float(np.median(self.changes[self.standing]))
+        return float(np.median(self.changes(self.standing)))
+
+    def moved(self, chosen: Mask, factor: float) -> Mask:
+        """Those of some `valued` parcels that moved over `factor` times as much as the roll."""
+        far, change = chosen.copy(), self.change
+        far[chosen] = np.abs(self.changes(chosen) - change) > np.log(factor)
+        return far
 
     def order_by(self, key: str) -> NDArray[np.intp]:
         """The parcels by key. Those that share one go by their values, and not as stored."""
-        codes = self.table.codes(key) + 1
+        codes = self.table.codes(key)
         order = np.argsort(codes)
-        shared = np.bincount(codes)[codes[order]] > 1
+        same = np.diff(codes[order]) == 0
+        shared = np.append(same, False) | np.append(False, same)
         tied = order[shared]
         order[shared] = tied[np.lexsort((self.value[tied], self.prior[tied], codes[tied]))]
         return order

@@ -5,20 +5,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
 from fitgate.families.roll._roll import Evidence, Roll
 from fitgate.stats.confidence import Floats, Mask
 from fitgate.stats.ratio_inference import t_tail
-from fitgate.stats.single_feature import ranks
-from fitgate.tables import Grouping
+from fitgate.tables import Grouping, Table
 
 _AREA_SPREAD = 0.15
 """How far apart the markets of areas are taken to move, in logs, before any sale is seen."""
 _MEDIAN_ERROR = 1.4826 * 1.2533  # of one sale, in median absolute deviations
 _FEWEST_RANKS = 10
+_BLOCK_ROWS = 2**16
 
 
 @dataclass(frozen=True)
@@ -35,21 +34,31 @@ class Support:
 
 
 def overall(roll: Roll, evidence: Evidence) -> Support:
-    return _support(roll.changes[roll.standing], evidence.changes, evidence, 0.0)
+    return _support(roll.changes(roll.standing), evidence.changes, evidence, 0.0)
 
 
 def by_area(roll: Roll, evidence: Evidence, by: Grouping) -> Iterator[tuple[str, Support]]:
     """An area may also move as far as the whole roll, whose change is judged once."""
-    areas = _split(roll.changes[roll.standing], roll.table.groups(by)[roll.standing])
-    sold = _split(evidence.changes, evidence.table.groups(by)[evidence.rows])
-    for label, changes in areas.items():
-        yield label, _support(changes, sold.get(label, np.empty(0)), evidence, roll.change)
+    sold = dict(_members(evidence.table, by, evidence.rows))
+    for label, rows in _standing_by_area(roll, by):
+        sales = evidence.changes[sold[label]] if label in sold else np.empty(0)
+        yield label, _support(roll.changes(rows), sales, evidence, roll.change)
 
 
-def _split(values: Floats, groups: pd.Categorical) -> dict[str, Floats]:
-    return {
-        label: part.to_numpy() for label, part in pd.Series(values).groupby(groups, observed=True)
-    }
+def _standing_by_area(roll: Roll, by: Grouping) -> Iterator[tuple[str, NDArray[np.intp]]]:
+    rows = np.flatnonzero(roll.standing)
+    return ((label, rows[at]) for label, at in _members(roll.table, by, rows))
+
+
+def _members(
+    table: Table, by: Grouping, rows: NDArray[np.intp]
+) -> Iterator[tuple[str, NDArray[np.intp]]]:
+    """For each group that has some of these rows, their positions among them."""
+    codes, labels = table.group_codes(by)
+    codes = codes[rows].astype(np.int16)  # enough for any segments, and sorted in linear time
+    ends = np.cumsum(np.bincount(codes, minlength=len(labels)))
+    members = np.split(np.argsort(codes, kind="stable"), ends[:-1])
+    return ((label, at) for label, at in zip(labels, members, strict=True) if len(at))
 
 
 def _support(changes: Floats, sold: Floats, evidence: Evidence, allowed: float) -> Support:
@@ -73,17 +82,42 @@ class Ranking:
 
 def ranking(roll: Roll, evidence: Evidence) -> Ranking | None:
     """None if there are too few values to rank."""
-    pairs = (roll.prior[roll.standing], roll.value[roll.standing]), (evidence.prior, evidence.price)
-    if any(len(prior) < _FEWEST_RANKS or np.ptp(prior) == 0 for prior, _ in pairs):
+    sizes = int(roll.standing.sum()), len(evidence.prior)
+    if min(sizes) < _FEWEST_RANKS:
         return None
-    values, prices = (
-        float(np.corrcoef(ranks(prior), ranks(later))[0, 1]) if np.ptp(later) else 0.0
-        for prior, later in pairs
-    )
+    values = _rank_correlation(roll.prior, roll.value, roll.standing)
+    prices = _rank_correlation(evidence.prior, evidence.price, np.ones(sizes[1], bool))
+    if values is None or prices is None:
+        return None
     # Fisher's z, with the variance that it has for ranks.
     low, high = np.arctanh(np.clip([values, prices], -0.999, 0.999))
-    error = math.sqrt(sum(1.06 / (len(prior) - 3) for prior, _ in pairs))
+    error = math.sqrt(sum(1.06 / (size - 3) for size in sizes))
     return Ranking(values, prices, float(special.ndtr((low - high) / error)))
+
+
+def _rank_correlation(prior: Floats, later: Floats, chosen: Mask) -> float | None:
+    """None if the priors are all the same, and 0 if the later values are."""
+    first, second = (_centred_ranks(each, chosen) for each in (prior, later))
+    if not first.any():
+        return None
+    spread = math.sqrt((first @ first) * (second @ second))
+    return float(np.clip(first @ second / spread, -1, 1)) if spread else 0.0
+
+
+def _centred_ranks(values: Floats, chosen: Mask) -> Floats:
+    """Average ranks less their mean, in half the memory that `ranks` takes."""
+    values = values[chosen]
+    order, ranks = np.argsort(values), np.empty(len(values))
+    values.sort()
+    for part in _blocks(len(values)):
+        below = np.searchsorted(values, values[part], "left")
+        above = len(values) - np.searchsorted(values, values[part], "right")
+        ranks[order[part]] = (below - above) / 2
+    return ranks
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS))
 
 
 @dataclass(frozen=True)
@@ -100,28 +134,35 @@ def swings(
     roll: Roll, evidence: Evidence, factor: float, areas: Iterable[Grouping], min_rows: int
 ) -> Swings:
     """A parcel that moved with its area is left to the judgement of that area."""
-    changes = pd.Series(np.where(roll.standing, roll.changes, np.nan))
-    far = np.abs(changes.to_numpy() - roll.change) > math.log(factor)
+    far = roll.moved(roll.standing, factor)
     for by in areas:
-        area = changes.groupby(roll.table.groups(by), observed=True)
-        is_near = (changes - area.transform("median")).abs() <= math.log(factor)
-        far &= ~(is_near & (area.transform("count") >= min_rows)).to_numpy()
+        for _, rows in _standing_by_area(roll, by):
+            if len(rows) >= min_rows:
+                changes = roll.changes(rows)
+                far[rows] &= np.abs(changes - np.median(changes)) > math.log(factor)
     share, sold = float(far.sum() / roll.standing.sum()), evidence.bears_out(factor)
     p_value = float(special.bdtr(sold.sum(), len(sold), share))
     return Swings(far, share, float(sold.mean()), p_value)
 
 
-def nearer_to_neighbour(roll: Roll, order: NDArray[np.intp]) -> tuple[float, int, int]:
+def nearer_to_neighbour(roll: Roll, key: str) -> tuple[float, int, int]:
     """The share of values that are nearer to the prior of the parcel before or after than to their
     own, among those that can tell; how many can; and which way, as -1 or 1."""
+    order = roll.order_by(key)
     order = order[roll.valued[order]]
-    prior, value = np.log(roll.prior[order]), np.log(roll.value[order])
-    found = []
-    for step in (-1, 1):
-        own, other = (value - each for each in (prior, np.roll(prior, -step)))
-        telling = own != other
-        nearer = np.abs(other - np.median(other)) < np.abs(own - np.median(own))
-        found.append(
-            (float(nearer[telling].mean()) if telling.any() else 0.0, int(telling.sum()), step)
-        )
-    return max(found)
+    own = roll.changes(order)
+    usual = np.median(own)
+
+    def against(step: int) -> tuple[float, int, int]:
+        other, nearer, telling = np.empty(len(order)), 0, 0
+        for part in _blocks(len(order)):
+            beside = order.take(part.start + step + np.arange(len(order[part])), mode="wrap")
+            other[part] = np.log(roll.value[order[part]]) - np.log(roll.prior[beside])
+        middle = np.median(other)
+        for part in _blocks(len(order)):
+            tells = own[part] != other[part]
+            is_nearer = np.abs(other[part] - middle) < np.abs(own[part] - usual)
+            nearer, telling = nearer + int(is_nearer[tells].sum()), telling + int(tells.sum())
+        return nearer / max(1, telling), telling, step
+
+    return max(against(-1), against(1))

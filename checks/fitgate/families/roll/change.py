@@ -105,7 +105,7 @@ class RollChange(Limited, Segmented, Tested):
             yield Note(f"Left out: {plural(int(unknown), 'parcel')} with no positive prior value.")
         if maps.has_places(inputs, table):
             places = maps.places_of(inputs, table).take(roll.standing)
-            changes = np.expm1(roll.changes[roll.standing])
+            changes = np.expm1(roll.changes(roll.standing))
             yield maps.median_map("Median change in value", table, places, changes, "median_change")
 
     def _against_sales(
@@ -182,7 +182,7 @@ class RollChange(Limited, Segmented, Tested):
 
     def _shifted(self, inputs: Inputs, roll: Roll) -> Measurement:
         key = inputs.role("entity")
-        share, count, step = support.nearer_to_neighbour(roll, roll.order_by(key))
+        share, count, step = support.nearer_to_neighbour(roll, key)
         return Measurement(
             "shifted_share",
             share,
