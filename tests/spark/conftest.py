@@ -31,3 +31,8 @@ def limit(monkeypatch):
             monkeypatch.setattr(limits, name, value)
 
     return lower
+
+
+@pytest.fixture(autouse=True)
+def _small_tables_stay_on_spark(limit):
+    limit(LOCAL_ROWS=0)

@@ -88,6 +88,32 @@ def test_partitions_change_neither_samples_nor_the_order_of_rows(opened, spark, 
     assert pd.concat(batches).n.tolist() == first.fetch(["n"]).n.tolist()
 
 
+def test_columns_that_come_in_pieces_match_those_that_come_whole(opened, frame, path, limit):
+    table, by, at = opened(path, id="pin"), Grouping("town"), np.array([11_999, 3, 3, 6000])
+    rows = frame.iloc[table.numbers("n").astype(int)]
+    limit(PIECE_ROWS=5000)
+    np.testing.assert_array_equal(table.numbers("spiky"), rows.spiky)
+    for column in ("town", "spiky"):
+        np.testing.assert_array_equal(table.codes(column), rows[column].factorize(sort=True)[0])
+    assert table.groups(by).tolist() == rows.town.tolist()
+    assert table.fetch_at(["pin"], at).pin.tolist() == rows.pin.iloc[at].tolist()
+
+
+def test_a_large_sample_holds_whole_rows(opened, frame, path):
+    table = opened(path, id="pin")
+    large = table.sample(5000).fetch(list(frame), stored=True)
+    assert large.n.is_unique and len(large) == 5000
+    pd.testing.assert_frame_equal(large, frame.iloc[large.n].reset_index(drop=True))
+
+
+def test_a_column_just_within_the_limit_is_counted_though_most_values_are_single(
+    opened, limit, spark
+):
+    limit(LEVELS=10_000)
+    rows = spark.range(ROWS).selectExpr("id", "string(id % 10000) AS street")
+    assert len(opened(rows, id="id").counts("street").values) == 10_000
+
+
 def test_too_large_a_fetch_is_refused(opened, path, limit):
     limit(FETCHED_VALUES=20_000)
     with pytest.raises(InputError, match=r"12,000 rows of n, few .* limit is 20,000 values"):

@@ -15,6 +15,12 @@ def engine():
     return os.environ.get("FITGATE_TEST_ENGINE", "local")
 
 
+@pytest.fixture(autouse=True)
+def _small_tables_stay_on_spark(engine, monkeypatch):
+    if engine == "spark":
+        monkeypatch.setattr("fitgate.tables.spark.limits.LOCAL_ROWS", 0)
+
+
 @pytest.fixture(scope="session")
 def tables(engine, tmp_path_factory):
     """Opens columns as Parquet files, as a suite would: `tables(a, b, weight="w")`.

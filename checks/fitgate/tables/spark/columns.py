@@ -37,6 +37,8 @@ class SparkColumns(Table):
         kinds = {column: stored_kind(stored) for column, stored in self.types.items()}
         self._describe(name, kinds, like, reading)
         self._memo, self._known_rows = Memo(), rows
+        self.whole: Table = self
+        """The table that this one holds some rows of."""
         self.notes: list[str] = []
         """For the record of the input, which tables derived from this one share."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
@@ -11,30 +10,48 @@ from fitgate.common.kinds import LABELS
 from fitgate.tables.spark import limits, merging
 from fitgate.tables.spark.cells import aggregate, cells, runs, tallies
 from fitgate.tables.spark.moments import effective_size
+from fitgate.tables.spark.pilot import Pilot
 from fitgate.tables.summaries import Counts, Grouping
 from fitgate.verdict.phrasing import plural
 
 if TYPE_CHECKING:
     from fitgate.tables.spark.table import SparkTable
 
+# A sample's estimate of the distinct values may be this many times too high.
+_MARGIN = 1.5
 
-def measure(table: "SparkTable", labels: bool, by: Grouping | None) -> dict[str, dict[int, Counts]]:
-    """Every label column, or every number and date, by column and group code.
+
+def alike(table: "SparkTable", column: str) -> tuple[str, ...]:
+    """The columns that are counted with this one. Ids and dates are often all that is asked for."""
+
+    def family(name: str) -> tuple[bool, bool, bool]:
+        kind = table.schema[name]
+        return kind in LABELS, kind == "date", name in table.reading.identities
+
+    return tuple(
+        name
+        for name, kind in table.schema.items()
+        if kind != "other" and name not in table.unreadable and family(name) == family(column)
+    )
+
+
+def measure(
+    table: "SparkTable", columns: Sequence[str], by: Grouping | None
+) -> dict[str, dict[int, Counts]]:
+    """Columns that are `alike`, by column and group code.
 
     Groups with only nulls are absent, and so are label columns with too many levels.
     """
-    columns = [
-        name
-        for name, kind in table.schema.items()
-        if kind != "other" and name not in table.unreadable and (kind in LABELS) == labels
-    ]
+    labels = table.schema[columns[0]] in LABELS
     limit = limits.LEVELS if labels else limits.EXACT_NUMBERS
-    hopeful = columns
-    if table.rows > limit:
-        hopeful = [name for name in columns if _fewest_distinct(table, name, by) <= 2 * limit]
+    if table.rows <= limit:
+        return dict(_exact(table, columns, by, limit))
+    # Only numbers need edges in each group, which is worth a draw of its own.
+    pilot = Pilot(table, columns, None if labels else by)
+    hopeful = [name for name in columns if pilot.fewest_distinct(name) <= _MARGIN * limit]
     found = dict(_exact(table, hopeful, by, limit)) if hopeful else {}
     if not labels and (rest := [name for name in columns if name not in found]):
-        found |= merging.measure(table, rest, by)
+        found |= merging.measure(table, rest, by, pilot)
         if error := max(each.rank_error for name in rest for each in found[name].values()):
             within = f" by {by.period or by.column}" if by else ""
             table.notes.append(
@@ -42,16 +59,6 @@ def measure(table: "SparkTable", labels: bool, by: Grouping | None) -> dict[str,
                 f"'{table.name}'{within}, so a share of rows may be off by up to {error:.2g}."
             )
     return found
-
-
-def _fewest_distinct(table: "SparkTable", column: str, by: Grouping | None) -> float:
-    """Chao's lower estimate from a sample, which spares the cluster a hopeless exact count."""
-    total = 0.0
-    for code, seen in merging.seen_in_sample(table, column, by).items():
-        once, twice = (np.count_nonzero(seen.counts == times) for times in (1, 2))
-        estimate = len(seen.values) + once * (once - 1) / (2 * (twice + 1))
-        total += min(estimate, table.group_rows(by)[code])
-    return total
 
 
 def _exact(

@@ -9,8 +9,17 @@ LEVELS = 200_000
 SAMPLED_ROWS = 50_000
 """Rows drawn at once, for every smaller sample to come from. A table this small is drawn whole."""
 
+LOCAL_ROWS = 50_000
+"""A table of this many rows that is drawn whole is also summarised on the driver."""
+
 FETCHED_VALUES = 50_000_000
 """Rows times columns in one fetch or sample."""
+
+HELD_BYTES = 64 * 2**20
+"""Fetched columns that each table keeps for the next check."""
+
+PIECE_ROWS = 1_500_000
+"""A longer column comes in pieces, since putting it in order takes five times its size."""
 
 BATCH_VALUES = 20_000_000
 """Rows times columns in one batch."""

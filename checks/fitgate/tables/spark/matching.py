@@ -46,13 +46,18 @@ def divide(
 def repeats(
     table: "SparkTable", columns: Sequence[str], nulls_match: bool, show: Sequence[str]
 ) -> Repeats:
-    own = _keyed(table, columns, nulls_match)
-    counted = aggregate(own, ["key"], n="count(1)")
-    ((rows, involved, distinct),) = counted.selectExpr(
-        "sum(if(isnull(key), 0, n))", "sum(if(isnull(key) OR n = 1, 0, n))", "count(key)"
-    ).collect()
-    twins = own.join(counted.where("n > 1").select("key"), "key", "semi")
-    examples = _examples(table, twins, show) if involved else []
+    def keys() -> DataFrame:
+        return aggregate(_keyed(table, columns, nulls_match), ["key"], n="count(1)")
+
+    totals = "sum(if(isnull(key), 0, n))", "sum(if(isnull(key) OR n = 1, 0, n))", "count(key)"
+    ((rows, involved, distinct),) = table.once(
+        ("twins", frozenset(columns), nulls_match), lambda: keys().selectExpr(*totals).collect()
+    )
+    examples = []
+    if involved:
+        repeated = keys().where("n > 1").select("key")
+        twins = _keyed(table, columns, nulls_match).join(repeated, "key", "semi")
+        examples = _examples(table, twins, show)
     return Repeats(rows or 0, involved or 0, (rows or 0) - distinct, examples)
 
 
@@ -83,34 +88,42 @@ def _examples(
 def changes(
     table: "SparkTable", other: "SparkTable", column: str, tolerances: Mapping[str, Tolerance]
 ) -> dict[str, Changes]:
-    def side(of: "SparkTable", beside: "SparkTable", prefix: str) -> DataFrame:
+    """Each side's values travel as one array, so that one short expression compares them all."""
+
+    def side(of: "SparkTable", beside: "SparkTable", name: str) -> DataFrame:
         linked = of.data
         if beside.rows < min(of.rows, limits.BROADCAST_KEYS):
             # This keeps most of a population out of the shuffle.
             linked, _ = divide(of, beside, [column], nulls_match=False)
-        values = [f"{of.value(name)} AS {prefix}{at}" for at, name in enumerate(tolerances)]
-        return linked.selectExpr(f"{key(of, [column], nulls_match=False)} AS key", *values)
+        values = ", ".join(_as_number(of, beside, each) for each in tolerances)
+        keyed = f"{key(of, [column], nulls_match=False)} AS key"
+        return linked.selectExpr(keyed, f"array({values}) AS {name}")
 
     if not tolerances:
         return {}
-    theirs = side(other, table, "b").selectExpr("*", "count(1) OVER (PARTITION BY key) AS twins")
-    pairs = side(table, other, "a").join(theirs.where("twins = 1"), "key")
-    differs = []
-    for at, (name, allowed) in enumerate(tolerances.items()):
-        labels = [each.schema[name] in LABELS for each in (table, other)]
-        differs.append(_differs(f"a{at}", f"b{at}", labels, allowed))
-    long = pairs.selectExpr(f"posexplode(array({', '.join(differs)})) AS (k, differs)")
+    theirs = side(other, table, "theirs").selectExpr("*", "count(1) OVER (PARTITION BY key) AS n")
+    pairs = side(table, other, "ours").join(theirs.where("n = 1").hint("merge"), "key")
+    allowed = [
+        Tolerance(0, 0) if {table.schema[name], other.schema[name]} & {*LABELS} else each
+        for name, each in tolerances.items()
+    ]
+    absolute = ", ".join(sql.literal(each.absolute) for each in allowed)
+    relative = ", ".join(sql.literal(each.relative) for each in allowed)
+    long = pairs.selectExpr("theirs", "posexplode_outer(ours) AS (k, a)")
+    long = long.selectExpr("k", "a", "theirs[k] AS b")
+    room = f"greatest(array({absolute})[k], array({relative})[k] * greatest(abs(a), abs(b)))"
+    same = f"a = b OR ({sql.is_finite('a - b')} AND abs(a - b) <= {room})"
+    long = long.selectExpr("k", f"NOT ({same}) AS differs")
     found = aggregate(long, ["k"], compared="count(differs)", changed="count_if(differs)")
     by_position = {at: Changes(compared, changed) for at, compared, changed in found.collect()}
     return {name: by_position.get(at, Changes(0, 0)) for at, name in enumerate(tolerances)}
 
 
-def _differs(a: str, b: str, labels: Sequence[bool], allowed: Tolerance) -> str:
-    """Null unless both values are known."""
-    if all(labels):
-        return f"{a} != {b}"
-    if any(labels):
-        return f"if(isnull({a}) OR isnull({b}), null, true)"
-    relative = f"{sql.literal(allowed.relative)} * greatest(abs({a}), abs({b}))"
-    room = f"greatest({sql.literal(allowed.absolute)}, {relative})"
-    return f"NOT ({a} = {b} OR ({sql.is_finite(f'{a} - {b}')} AND abs({a} - {b}) <= {room}))"
+def _as_number(table: "SparkTable", beside: "SparkTable", column: str) -> str:
+    """A label becomes 53 bits of its hash. It never equals a number."""
+    value, is_label = table.value(column), table.schema[column] in LABELS
+    if is_label != (beside.schema[column] in LABELS):
+        return f"if(isnull({value}), null, {int(is_label)}D)"
+    if is_label:
+        return f"if(isnull({value}), null, double(shiftright(xxhash64({value}), 11)))"
+    return value

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame
 
 from fitgate.tables.spark.cells import aggregate, cells, runs, tallies
 from fitgate.tables.spark.moments import effective_size
+from fitgate.tables.spark.pilot import Pilot
 from fitgate.tables.spark.transfer import to_spark
 from fitgate.tables.summaries import Counts, Grouping
 
@@ -26,22 +27,14 @@ if TYPE_CHECKING:
 _EDGES, _FEWEST, _MOST = 2**13, 2**3, 2**9
 
 
-def seen_in_sample(table: "SparkTable", column: str, by: Grouping | None) -> dict[int, Counts]:
-    sample = table.pilot(by)
-    if by is None:
-        return {0: sample.counts(column)}
-    codes = table.codes_by_label(by)
-    return {codes[name]: seen for name, seen in sample.counts_by(column, by).items()}
-
-
 def measure(
-    table: "SparkTable", columns: Sequence[str], by: Grouping | None
+    table: "SparkTable", columns: Sequence[str], by: Grouping | None, pilot: Pilot
 ) -> dict[str, dict[int, Counts]]:
     codes = list(table.group_rows(by))
     steps = int(np.log2(np.clip(_EDGES / len(codes), _FEWEST, _MOST)))
     edges = []
     for at, name in enumerate(columns):
-        seen = seen_in_sample(table, name, by)
+        seen = pilot.seen(name)
         edges += [{"cell": code ^ at, "edges": _edges(seen.get(code), 2**steps)} for code in codes]
     given = to_spark(table.spark, pa.Table.from_pylist(edges)).hint("broadcast")
     long = cells(table, [table.value(name) for name in columns], by).where("isnotnull(v)")

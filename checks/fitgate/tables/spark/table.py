@@ -4,17 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from fitgate.common.kinds import LABELS
 from fitgate.errors import Unjudgeable
 from fitgate.tables.base import Table
 from fitgate.tables.conditions import RowTest
-from fitgate.tables.files.source import Column, Loaded
+from fitgate.tables.files.source import Column, Loaded, Source
 from fitgate.tables.local.table import ArrowTable
 from fitgate.tables.spark import counts, drawing, limits, matching, moments, sql, stacking
 from fitgate.tables.spark.columns import SparkColumns
-from fitgate.tables.spark.fetching import Fetcher, refuse_past_limit
+from fitgate.tables.spark.fetching import Fetcher, Number, OnDemand, refuse_past_limit
 from fitgate.tables.spark.session import failures
 from fitgate.tables.spark.transfer import upload
 from fitgate.tables.summaries import (
@@ -33,9 +34,13 @@ if TYPE_CHECKING:
 
 class SparkTable(SparkColumns):
     def moments(self, column: str) -> Moments:
+        if small := self._on_driver():
+            return small.moments(column)
         return self._moments(column, None)[0] if self.rows else self._empty().moments(column)
 
     def moments_by(self, column: str, by: Grouping) -> Mapping[str, Moments]:
+        if small := self._on_driver():
+            return small.moments_by(column, by)
         codes = self.codes_by_label(by)
         found = self._moments(column, by)
         return {name: found[code] for name, code in codes.items()}
@@ -46,10 +51,14 @@ class SparkTable(SparkColumns):
         return self.once(("moments", by), lambda: moments.measure(self, by))[column]
 
     def counts(self, column: str) -> Counts:
+        if small := self._on_driver():
+            return small.counts(column)
         found = self._counts(column, None)
         return found[0] if found else self._empty().counts(column)
 
     def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
+        if small := self._on_driver():
+            return small.counts_by(column, by)
         codes = self.codes_by_label(by)
         found, none = self._counts(column, by), self._empty().counts(column)
         return {name: found.get(code, none) for name, code in codes.items()}
@@ -59,8 +68,8 @@ class SparkTable(SparkColumns):
         self.require_valid_weights()
         if not self.rows:
             return {}
-        labels = self.schema[column] in LABELS
-        found = self.once(("counts", labels, by), lambda: counts.measure(self, labels, by))
+        columns = self.once(("alike", column), lambda: counts.alike(self, column))
+        found = self.once(("counts", columns, by), lambda: counts.measure(self, columns, by))
         if column not in found:
             within = f", counted within each {by.period or by.column}" if by else ""
             raise Unjudgeable(
@@ -70,6 +79,8 @@ class SparkTable(SparkColumns):
         return found[column]
 
     def sizes(self, by: Grouping) -> Mapping[str, int]:
+        if small := self._on_driver():
+            return small.sizes(by)
         rows = self.group_rows(by)
         return {name: rows[code] for name, code in self.codes_by_label(by).items()}
 
@@ -127,7 +138,7 @@ class SparkTable(SparkColumns):
             twin = f"row_number() OVER (PARTITION BY {matching.key(self, on)} ORDER BY 1) AS twin"
             refuse_past_limit(self, min(self.rows, other.rows), names)
             few = found.selectExpr(*slots, twin).where("twin <= 2")
-            return self._in_memory(few.toArrow(), names)
+            return self.in_memory(few.toArrow(), names)
 
         names = list(dict.fromkeys(columns))
         slots = [self.slot(name) for name in names]
@@ -143,9 +154,11 @@ class SparkTable(SparkColumns):
         reading = replace(other.reading, kinds=kinds)
         return SparkTable(other.name, data, reading, other, rows=other.rows)
 
-    def _in_memory(self, rows: pa.Table, names: Sequence[str], weighted: bool = True) -> ArrowTable:
+    def in_memory(self, rows: pa.Table, names: Sequence[str], weighted: bool = True) -> ArrowTable:
         columns = dict(zip(names, map(Column, rows.columns), strict=False))
-        source = Loaded("spark", columns, rows.num_rows)
+        return self._local(Loaded("spark", columns, rows.num_rows), weighted)
+
+    def _local(self, source: Source, weighted: bool = True) -> ArrowTable:
         source.typed, source.markers, source.unreadable = self.typed, self.markers, self.unreadable
         weight = self.weight if weighted else None
         return ArrowTable(
@@ -154,57 +167,118 @@ class SparkTable(SparkColumns):
 
     def _empty(self) -> ArrowTable:
         rows = pa.schema(self.types).empty_table()
-        return self.once("empty", lambda: self._in_memory(rows, list(self.schema)))
-
-    def _drawn(self, rows: int, by: Grouping | None = None) -> pa.Table:
-        """At least `rows` rows, if there are that many: the margin is six standard deviations."""
-        refuse_past_limit(self, min(rows, self.rows), list(self.schema))
-        return self.once(("drawn", rows, by), lambda: drawing.draw(self, rows + 6 * rows**0.5, by))
+        return self.once("empty", lambda: self.in_memory(rows, list(self.schema)))
 
     @property
-    def _usual_draw(self) -> int:
+    def usual_draw(self) -> int:
         return min(limits.SAMPLED_ROWS, limits.FETCHED_VALUES // len(self.schema))
 
-    def _pool(self, rows: int) -> ArrowTable:
-        size = max(self._usual_draw, min(rows, self.rows))
-        names = list(self.schema)
-        return self.once(("pool", size), lambda: self._in_memory(self._drawn(size), names))
+    def drawn(self, rows: int) -> pa.Table:
+        """At least `rows` rows, if there are that many. A smaller sample is their first rows."""
 
-    def pilot(self, by: Grouping | None) -> ArrowTable:
-        """A sample with as many rows from each group, to plan a count by."""
-        drawn = self._drawn(self._usual_draw, by)
+        def draw() -> pa.Table:
+            found = drawing.draw(self, drawing.with_margin(rows))
+            if self.rows <= self.usual_draw:
+                return found
+            shuffled = self.in_memory(found, list(self.schema)).sample(found.num_rows)
+            assert shuffled.drawn_from
+            return found.take(shuffled.drawn_from[1])
+
+        refuse_past_limit(self, min(rows, self.rows), list(self.schema))
+        return self.once(("drawn", rows), draw)
+
+    def _all_rows(self) -> ArrowTable:
+        """For a table that is no larger than the usual draw."""
         names = list(self.schema)
-        return self.once(("pilot", by), lambda: self._in_memory(drawn, names, weighted=False))
+        return self.once("all", lambda: self.in_memory(self.drawn(self.usual_draw), names))
+
+    def _on_driver(self) -> ArrowTable | None:
+        """Counts of a small table are about as large as its rows, and far slower to get."""
+        is_small = 0 < self.rows <= min(self.usual_draw, limits.LOCAL_ROWS)
+        return self._all_rows() if is_small else None
 
     def sample(self, rows: int) -> Table:
-        return self._pool(rows).sample(rows)
+        def draw() -> Table:
+            if size > self.usual_draw and drawing.unique_column(self):
+                refuse_past_limit(self, size, list(self.schema))
+                part = self.derive(drawing.chosen(self, drawing.with_margin(size)))
+                return self._local(OnDemand(part)).sample(size)
+            first = self.drawn(max(size, self.usual_draw)).slice(0, size)
+            return self.in_memory(first, list(self.schema))
+
+        if self.rows <= self.usual_draw:
+            return self._all_rows().sample(rows)
+        size = min(rows, self.rows)
+        return self.once(("sample", size), draw)
 
     def _fetched(self, columns: Sequence[str]) -> ArrowTable:
         self.require_readable(*columns)
-        if self.rows <= self._usual_draw:
-            return self._pool(self.rows)
+        if self.rows <= self.usual_draw:
+            return self._all_rows()
         names = list(dict.fromkeys(columns)) or list(self.schema)[:1]
         with failures(f"table '{self.name}'"):
-            return self._in_memory(self._fetcher().columns(names), names)
+            return self.in_memory(self._fetcher().columns(names), names)
 
     def _fetcher(self) -> Fetcher:
         return self.once("fetcher", lambda: Fetcher(self))
 
+    def _in_pieces(self, column: str, value: str, dtype: type[Number]) -> NDArray[Number]:
+        with failures(f"table '{self.name}'"):
+            return self._fetcher().array(column, value, dtype)
+
     def fetch(self, columns: Sequence[str], *, stored: bool = False) -> "pd.DataFrame":
         return self._fetched(columns).fetch(columns, stored=stored)
 
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        if self.rows <= limits.PIECE_ROWS:
+            return self._fetched([column]).numbers(column)
+        return self._in_pieces(column, self.value(column), np.float64)
+
+    def codes(self, column: str) -> NDArray[np.intp]:
+        if self.rows <= limits.PIECE_ROWS:
+            return self._fetched([column]).codes(column)
+        value = self.value(column)
+        rank = f"dense_rank() OVER (ORDER BY {value} NULLS LAST)"
+        return self._in_pieces(column, f"if(isnull({value}), -1, {rank} - 1)", np.intp)
+
+    def fetch_at(self, columns: Sequence[str], rows: NDArray[np.intp]) -> "pd.DataFrame":
+        if not len(rows):
+            return self._empty().fetch(columns)
+        if self.rows <= limits.PIECE_ROWS:
+            return self._fetched(columns).fetch_at(columns, rows)
+        names = list(dict.fromkeys(columns))
+        self.require_readable(*names)
+        with failures(f"table '{self.name}'"):
+            return self.in_memory(self._fetcher().rows_at(names, rows), names).fetch(names)
+
+    def group_codes(self, by: Grouping) -> tuple[NDArray[np.integer], Sequence[str]]:
+        if self.rows <= limits.PIECE_ROWS:
+            return self._fetched([by.column]).group_codes(by)
+
+        def positions() -> NDArray[np.integer]:
+            hashes = self._in_pieces(by.column, self.group_code(by), np.int64)
+            known = np.array(list(codes.values()))
+            order = np.argsort(known)
+            return order.astype(np.int16)[np.searchsorted(known[order], hashes)]
+
+        codes = self.codes_by_label(by)
+        return self.once(("positions", by), positions), list(codes)
+
     def groups(self, by: Grouping) -> "pd.Categorical":
-        return self._fetched([by.column]).groups(by)
+        import pandas as pd
+
+        codes, labels = self.group_codes(by)
+        return pd.Categorical.from_codes(codes, pd.Index(labels))
 
     def batches(self, columns: Sequence[str]) -> Iterator["pd.DataFrame"]:
         names = list(dict.fromkeys(columns))
-        if self.rows <= self._usual_draw or self.rows * len(names) <= limits.BATCH_VALUES:
+        if self.rows <= self.usual_draw or self.rows * len(names) <= limits.BATCH_VALUES:
             yield from self._fetched(names).batches(names)
             return
         self.require_readable(*names)
         with failures(f"table '{self.name}'"):
-            for piece in self._fetcher().pieces(names):
-                yield from self._in_memory(piece, names).batches(names)
+            for piece in self._fetcher().batches(names):
+                yield from self.in_memory(piece, names).batches(names)
 
     def frame(self, columns: Sequence[str]) -> Any:
         """A Spark DataFrame, with NaN as null."""
