@@ -6,6 +6,7 @@ from sklearn import metrics
 
 from fitgate.families.leakage._duplicates import effective_rows
 from fitgate.stats import dependence, single_feature, volume
+from fitgate.stats.single_feature import ranks
 
 
 def test_ranks_auc_and_r_squared_agree_with_libraries():
@@ -52,3 +53,12 @@ def test_effective_rows_cover_the_error_of_the_twin_share(kinds):
         errors.append(share - np.count_nonzero(counts) / kinds)
         claimed.append(share * (1 - share) / effective_rows(share, 300))
     assert np.var(errors) / np.mean(claimed) == pytest.approx(0.9, abs=0.25)
+
+
+@pytest.mark.parametrize(
+    "values", [[], [np.nan], [2.0, np.nan, -np.inf, 0.0, 2.0, -0.0, np.inf, 2.0]]
+)
+def test_ranks_are_those_of_pandas(values):
+    assert np.array_equal(
+        ranks(np.array(values)), pd.Series(values, dtype=float).rank(), equal_nan=True
+    )

@@ -33,10 +33,13 @@ class Score:
 
 def ranks(values: Floats) -> Floats:
     """Average ranks from 1; NaN stays NaN."""
-    known = ~np.isnan(values)
-    _, inverse, counts = np.unique(values[known], return_inverse=True, return_counts=True)
-    ranked = np.full(len(values), np.nan)
-    ranked[known] = (np.cumsum(counts) - (counts - 1) / 2)[inverse]
+    ranked, known = np.full(len(values), np.nan), ~np.isnan(values)
+    order = np.argsort(values[known])
+    if len(order) < len(values):
+        order = np.flatnonzero(known)[order]
+    ascending = values[order]
+    edges = np.flatnonzero(np.concatenate([[True], ascending[1:] != ascending[:-1], [True]]))
+    ranked[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
     return ranked
 
 
