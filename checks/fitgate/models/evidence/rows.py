@@ -43,9 +43,17 @@ class Rows:
     weights: Callable[[], Any]
     pieces: tuple["Rows", ...] = ()
     """The sets that were stacked to make it, if it was made so."""
+    made: tuple[Any, ...] = ()
+    """The caches of `x` after each step so far, the earliest first."""
 
     def with_x(self, make: Callable[[Self], Any]) -> Self:
-        return replace(self, x=cache(lambda: make(self)))
+        x = cache(lambda: make(self))
+        return replace(self, x=x, made=(*self.made, x))
+
+    def forget_since(self, earlier: "Rows") -> None:
+        """Frees the values of the steps since then. They are made again if they are asked for."""
+        for x in self.made[len(earlier.made) :]:
+            x.cache_clear()
 
     def with_y(self, make: Callable[[Self], Any]) -> Self:
         return replace(self, y=cache(lambda: make(self)))

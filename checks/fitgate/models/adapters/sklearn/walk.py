@@ -116,7 +116,11 @@ def _joined(union: Any, rows: Rows, branches: list[Candidates]) -> Any:
     some = spaced(np.shape(rows.x())[0], _TRIAL_ROWS)
     trial = transformed(union, take(rows.x(), some))
     if isinstance(trial, np.ndarray) and trial.dtype == float:
-        joined = _abreast([dense(branch.named(rows.name).x()) for branch in branches])
+        outputs = []
+        for branch in (each.named(rows.name) for each in branches):
+            outputs.append(dense(branch.x()))
+            branch.forget_since(rows)  # each of its steps holds a copy of the table
+        joined = _abreast(outputs)
         if np.array_equal(joined[some], trial, equal_nan=True):
             return joined
     return transformed(union, rows.x())
