@@ -289,7 +289,7 @@ def test_codes_that_look_like_numbers_reach_an_encoder_behind_an_imputer():
 
 
 def test_a_table_of_several_batches_is_predicted_in_order(monkeypatch):
-    monkeypatch.setattr("fitgate.tables.local.table.BATCH_CELLS", 3 * 70)
+    monkeypatch.setattr("fitgate.tables.local.batching.BATCH_CELLS", 3 * 70)
     model = linear_model.Ridge().fit(X, Y)
     assert predictions(model).values == pytest.approx(model.predict(X))
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from fitgate.common.memo import Latest
 
-HELD_BYTES = 64 * 2**20
+HELD_BYTES = 32 * 2**20
 """For each table, whatever its size."""
 
 _READS_BEFORE_HOLDING = 2

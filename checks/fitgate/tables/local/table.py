@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -18,8 +17,8 @@ from fitgate.tables.base import Reading, Table, refuse_weights
 from fitgate.tables.conditions import RowTest
 from fitgate.tables.files import Source
 from fitgate.tables.files.source import is_text
+from fitgate.tables.local import batching, matching, reductions
 from fitgate.tables.local import columns as columns_
-from fitgate.tables.local import matching, reductions
 from fitgate.tables.local.column_cache import ColumnCache
 from fitgate.tables.local.columns import Floats, Labels
 from fitgate.tables.summaries import (
@@ -38,7 +37,6 @@ if TYPE_CHECKING:
 # Longer counts are worked out again when needed, so that memory follows one column.
 REMEMBERED_VALUES = 50_000
 SMALLEST_READING = 20_000
-BATCH_CELLS = 3_000_000
 MAX_LEVELS = 2_000_000
 
 
@@ -282,19 +280,18 @@ class ArrowTable(Table):
         return self.stored(column)
 
     def batches(self, columns: Sequence[str]) -> Iterator["pd.DataFrame"]:
-        held = dict(zip(columns, thread_map(self._readable, columns), strict=True))
-        step = max(1, BATCH_CELLS // max(1, len(columns)))
+        pieces = batching.pieces(self._readable, columns, self.rows)
 
-        def batch(start: int) -> "pd.DataFrame":
-            piece = pa.table({name: column.slice(start, step) for name, column in held.items()})
+        def batch() -> "pd.DataFrame | None":
+            if (piece := next(pieces, None)) is None:
+                return None
             return self._derive(piece.num_rows, piece.column).fetch(columns, stored=True)
 
         # The next batch is made ready while the caller works on this one.
-        ready: Callable[[], pd.DataFrame] = partial(batch, 0)
-        for start in range(step, self.rows, step):
-            frame, ready = ready(), in_background(partial(batch, start))
+        ready: Callable[[], pd.DataFrame | None] = batch
+        while (frame := ready()) is not None:
+            ready = in_background(batch)
             yield frame
-        yield ready()
 
     def numbers(self, column: str) -> Floats:
         return np.asarray(self.values(column))
