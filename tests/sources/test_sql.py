@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from fitgate.errors import SuiteError
-from fitgate.tables.sources.sql import querying
+from fitgate.tables.sources.sql import copying, querying
 from support import cli, homes, write
 
 each_database = pytest.mark.parametrize("kind", ["sqlite", "duckdb", "postgresql"])
@@ -57,6 +57,45 @@ def test_postgresql_types_that_python_does_not_show(query):
     assert table.columns["code"] == ["ab", "abcd", ""]
     assert str(table.columns["n"]) == "[nan, 1.5, 2.0]"
     assert None not in table.columns["j"]
+
+
+AWKWARD = {
+    "text": ["E'\\uFEFFa'", "''", "E'a,\"b\"\\r\\nc'", "E'\\\\.'", "'NA'", "' é '"],
+    "float8": ["0.1", "'NaN'", "'-Infinity'", "'Infinity'", "5e-324", "1.7976931348623157e308"],
+    "real": ["0.1", "1e-30"],
+    "bigint": ["-9223372036854775807", "0"],
+    "numeric": ["1", "2", "0.0000001", "'NaN'"],
+    "boolean": ["true", "false"],
+    "char(3)": ["'a'", "''"],
+    "date": ["'0001-01-01'", "'2024-02-29'"],
+    "timestamp": ["'2024-01-31 10:30:00.5'"],
+    "timestamptz": ["'1800-01-01 00:00:00+00'", "'2024-07-01 00:00:00+05:30'"],
+    "interval": ["'1 day 2 hours'"],
+    "bytea": ["'\\x00ff'"],
+    "integer[]": ["'{1,2}'", "'{}'"],
+    "jsonb": ['\'{"a": "é"}\''],
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_postgresql_gives_the_same_by_copy_as_by_the_drivers_rows(query, kind, monkeypatch):
+    rows = [*AWKWARD[kind], "null", "null", "null"]
+    copied = query("postgresql", f"x {kind}", rows)
+    monkeypatch.setattr(copying, "copied", None)
+    fetched = query("postgresql", f"x {kind}", rows, "select * from t; -- cannot be nested")
+    assert len(copied.columns["x"]) == len(rows)
+    assert repr(copied.columns) == repr(fetched.columns)
+    assert copied.record.sha256 == fetched.record.sha256
+
+
+def test_postgresql_failing_after_some_rows_is_an_error(database, problem):
+    sql = "select 1 / (30000 - n) as x from generate_series(1, 30000) as n"
+    assert "division by zero" in problem({"sql": sql, "url": database("postgresql").url})
+
+
+def test_postgresql_text_that_would_close_the_copy_is_refused(database, problem):
+    sql = "select 1) union (select 2"
+    assert "syntax error" in problem({"sql": sql, "url": database("postgresql").url})
 
 
 def test_sqlite_columns_of_mixed_values_are_read_as_in_a_csv_file(query):

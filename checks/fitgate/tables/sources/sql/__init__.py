@@ -1,6 +1,5 @@
 """A query's rows, from any database that SQLAlchemy has a driver for."""
 
-import re
 from functools import partial
 
 from fitgate.common.secrets import scrubbed
@@ -10,17 +9,8 @@ from fitgate.tables.files.formats import refuse_foreign_options
 from fitgate.tables.files.frames import content_hash
 from fitgate.tables.files.source import Loaded
 from fitgate.tables.files.typed import Typed
+from fitgate.tables.sources.sql.statements import is_one_query
 from fitgate.tables.spec import TableSpec
-
-_COMMENTS_AND_BRACKETS = re.compile(r"(?:\s|\(|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
-_READING_WORD = re.compile(r"(select|with|from|table|values|pivot|unpivot)\b", re.IGNORECASE)
-_QUOTES_AND_COMMENTS = re.compile(
-    r"""\bE'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1|--[^\n]*|/\*.*?\*/""",
-    re.DOTALL | re.IGNORECASE,
-)
-
-# A second statement could commit, and files can be written even where tables are read-only.
-_WRITES = re.compile(r";\s*[^;\s]|\bcopy\b.*\bto\b|\binto\s+(out|dump)file\b", re.DOTALL | re.I)
 
 
 def handles(spec: TableSpec) -> bool:
@@ -30,7 +20,7 @@ def handles(spec: TableSpec) -> bool:
 def read(spec: TableSpec, expected: Expected) -> Source:
     query = str(spec.sql).strip().rstrip(";")
     refuse_foreign_options(spec, "query")
-    if not _is_one_query(query):
+    if not is_one_query(query):
         raise InputError("`sql` should be one query that reads, such as `select * from parcels`.")
     if not spec.database_url:
         lacking = f"the environment variable {spec.url_env}" if spec.url_env else "`url`"
@@ -47,9 +37,3 @@ def read(spec: TableSpec, expected: Expected) -> Source:
     note = f"Ran the query: {' '.join(scrubbed(query).split())}"
     loaded = Loaded("sql", columns, rows, partial(content_hash, columns), [note])
     return Typed(loaded, spec, expected)
-
-
-def _is_one_query(text: str) -> bool:
-    opening = _COMMENTS_AND_BRACKETS.sub("", text, count=1)
-    bare = _QUOTES_AND_COMMENTS.sub(" ", text)
-    return bool(_READING_WORD.match(opening)) and not _WRITES.search(bare)

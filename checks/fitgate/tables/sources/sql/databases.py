@@ -1,6 +1,8 @@
 """What differs between databases: how each is made read-only, and what it says of its types."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +10,15 @@ import pyarrow as pa
 from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine
 
 from fitgate.errors import InputError
+from fitgate.tables.sources.sql import copying
+from fitgate.tables.sources.sql.statements import is_terminated
+from fitgate.tables.sources.sql.values import PADDED_TEXT, Cells
 
 CONNECT_SECONDS = 20
 
-PADDED_TEXT = pa.large_string()
-"""Marks `char(n)`, whose trailing spaces mean nothing."""
-
 Hints = list[pa.DataType | None]
+Answer = tuple[list[str], Hints, Iterator[list[Cells]]]
+"""A query's column names, their hints, and the columns of each batch of its rows."""
 
 
 class Database:
@@ -29,6 +33,15 @@ class Database:
         # With no parameters, a driver leaves `%` and `:name` in the query alone.
         options = {"stream_results": True, "no_parameters": True}
         return connection.exec_driver_sql(query, execution_options=options)
+
+    @contextmanager
+    def answer(self, connection: Connection, query: str, rows: int) -> Iterator[Answer]:
+        with self.execute(connection, query) as result:
+            if not result.returns_rows:
+                yield [], [], iter(())
+                return
+            batches = (list[Cells](zip(*each, strict=True)) for each in result.partitions(rows))
+            yield list(result.keys()), self.hints(connection, query, result), batches
 
     def arrow(self, connection: Connection, query: str) -> pa.Table | None:
         """All the rows, if the driver can give them as Arrow."""
@@ -63,6 +76,20 @@ class _PostgreSQL(_Transactional):
         if driver.startswith("psycopg"):
             url = url.set(query={"connect_timeout": str(CONNECT_SECONDS), **url.query})
         return super().engine(url.set(drivername=f"postgresql+{driver}"), file)
+
+    @contextmanager
+    def answer(self, connection: Connection, query: str, rows: int) -> Iterator[Answer]:
+        driver: Any = connection.connection.driver_connection
+        # Redshift, which cannot copy to a client, gives its version as 8.
+        can_copy = connection.dialect.driver == "psycopg" and driver.info.server_version >= 100_000
+        if not can_copy or is_terminated(query):
+            with super().answer(connection, query, rows) as answer:
+                yield answer
+            return
+        connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+        names, types = copying.described(driver, query)
+        with closing(copying.copied(driver, query, types, rows)) as batches:
+            yield names, [self._TYPES.get(each) for each in types], batches
 
     def hints(self, connection: Connection, query: str, result: CursorResult[Any]) -> Hints:
         return [self._TYPES.get(column[1]) for column in result.cursor.description or ()]

@@ -74,16 +74,15 @@ def _columns(
     if (table := database.arrow(connection, query)) is not None:
         headers = _usable(table.column_names)
         return dict(zip(headers, map(values.in_utc, table.columns), strict=True))
-    with database.execute(connection, query) as result:
-        headers = _usable(list(result.keys()) if result.returns_rows else [])
-        hints = database.hints(connection, query, result)
+    with database.answer(connection, query, BATCH_ROWS) as (names, hints, batches):
+        headers = _usable(names)
         reader = TextReader(spec, expected, lambda at: f"row {at + 1} of the query")
         builders = [
             values.ColumnBuilder(name, hint, reader)
             for name, hint in zip(respelt(headers, expected), hints, strict=True)
         ]
-        for batch in result.partitions(BATCH_ROWS):
-            for builder, cells in zip(builders, zip(*batch, strict=True), strict=True):
+        for batch in batches:
+            for builder, cells in zip(builders, batch, strict=True):
                 builder.add(cells)
     columns = [each.finish(database.keeps_dates_as_text) for each in builders]
     return dict(zip(headers, columns, strict=True))

@@ -14,7 +14,12 @@ from fitgate.common.kinds import LABELS
 from fitgate.tables.files import dates
 from fitgate.tables.files.inference import TextReader, column_of
 from fitgate.tables.files.source import Column
-from fitgate.tables.sources.sql.databases import PADDED_TEXT
+
+Cells = pa.Array | Sequence[Any]
+"""Some rows of one column, parsed already or as a driver's Python values."""
+
+PADDED_TEXT = pa.large_string()
+"""Marks `char(n)`, whose trailing spaces mean nothing."""
 
 _ISO_DATE = r"^(\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?)?$"
 _MISMATCH = (pa.ArrowException, OverflowError, TypeError, ValueError)
@@ -35,9 +40,9 @@ class ColumnBuilder:
         self._chunks: list[pa.ChunkedArray] = []
         self._is_mixed = False
 
-    def add(self, cells: Sequence[Any]) -> None:
+    def add(self, cells: Cells) -> None:
         try:
-            chunk = pa.chunked_array([_array(cells)])
+            chunk = pa.chunked_array([cells if isinstance(cells, pa.Array) else _array(cells)])
         except _MISMATCH:
             chunk, self._is_mixed = column_of(cells, self._name, self._reader), True
         self._chunks.append(chunk)
@@ -47,6 +52,7 @@ class ColumnBuilder:
             # SQLite lets a column of numbers hold '' or 'N/A', so it is read as a CSV file's is.
             cells = [cell for chunk in self._chunks for cell in chunk.to_pylist()]
             return self._read_text(column_of(cells, self._name, self._reader))
+        self._chunks.clear()
         if self._is_mixed or (dates_as_text and self._holds_dates(values)):
             return self._read_text(values)
         return Column(self._as_hinted(values))
@@ -92,15 +98,14 @@ def _array(cells: Sequence[Any]) -> pa.Array:
     if isinstance(first, UUID):
         cells = [None if each is None else str(each) for each in cells]
     elif isinstance(first, Decimal):
-        return _decimals(cells)
+        return exact_numbers(pa.array([None if each is None else str(each) for each in cells]))
     elif isinstance(first, dt.datetime) and first.tzinfo:
         return pa.array(map(dates.in_utc, cells), pa.timestamp("us", "UTC"))
     return pa.array(cells)
 
 
-def _decimals(cells: Sequence[Decimal | None]) -> pa.Array:
+def exact_numbers(text: pa.Array) -> pa.Array:
     """Whole numbers stay exact, since ids are often `numeric`. The rest are judged as floats."""
-    text = pa.array([None if each is None else str(each) for each in cells], pa.string())
     for whole in (pa.int64(), pa.decimal128(38)):
         with suppress(pa.ArrowInvalid):
             return text.cast(whole)
