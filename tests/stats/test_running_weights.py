@@ -34,3 +34,9 @@ def test_a_metric_and_a_study_agree_on_the_median():
         expected = np.median(np.repeat(VALUES, row))
         assert ratios.median(VALUES[::-1], row[::-1] * 1.0) == expected
         assert confidence.median(VALUES[::-1], row[::-1] / 12)[0] == expected
+
+
+@pytest.mark.parametrize("rows", [40_000, 40_001, 360_000, 1_100_000])
+def test_many_equal_shares_give_the_plain_median(rows):
+    values, shares = np.arange(float(rows)), np.full(rows, 1 / rows)
+    assert ratios.median(values, shares) == confidence.median(values, shares)[0] == (rows - 1) / 2

@@ -31,8 +31,10 @@ class RunningWeights:
     def quantile(self, ascending: NDArray[np.float64], share: float) -> NDArray[np.float64]:
         """For each row, the value at `share` of the weight; midway if it falls between two."""
         mark = self.total * share
-        lower = self._first_past(mark * (1 - _ROUNDING))
-        upper = self._first_past(mark * (1 + _ROUNDING))
+        # Each addition of a fraction can round the same way, and must not undo an exact tie.
+        slack = max(_ROUNDING, self.weights.size * np.finfo(float).eps)
+        lower = self._first_past(mark * (1 - slack))
+        upper = self._first_past(mark * (1 + slack))
         return (ascending.take(lower, mode="clip") + ascending.take(upper, mode="clip")) / 2
 
     def before(self, positions: NDArray[np.intp]) -> Weights:
