@@ -10,7 +10,7 @@ from fitgate.common import parallel
 from fitgate.suite.registry import documented_checks
 from support import homes, write
 
-SLOW_TO_LOAD = {"pandas", "sklearn", "scipy.stats", "scipy.linalg", "joblib", "jinja2", "lightgbm"}
+SLOW_TO_LOAD = {"pandas", "sklearn", "scipy.stats", "scipy.spatial", "joblib", "jinja2", "lightgbm"}
 SUITE = """
 data: {train: train.parquet, test: test.parquet}
 columns: {target: price, prediction: estimate, segments: [town]}

@@ -37,8 +37,9 @@ def _built_in(key: str) -> type[Check] | None:
     home = f"fitgate.families.{key}"
     if family not in (*FAMILIES, "gate") or not name.isidentifier() or not find_spec(home):
         return None
-    classes = inspect.getmembers(importlib.import_module(home), inspect.isclass)
-    return next((found for _, found in classes if vars(found).get("key") == key), None)
+    members = inspect.getmembers(importlib.import_module(home), inspect.isclass)
+    checks = (found for _, found in members if issubclass(found, Check))
+    return next((check for check in checks if vars(check).get("key") == key), None)
 
 
 def all_checks() -> dict[str, type[Check]]:
