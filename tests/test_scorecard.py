@@ -15,7 +15,7 @@ sys.path.insert(0, str(ROOT))
 from benchmarks.scorecard.cases import Case, Outcome, fault_cases, judge, sound_cases
 from benchmarks.scorecard.faults import FAULTS
 from benchmarks.scorecard.faults.fault import Planted
-from benchmarks.scorecard.sound import VARIANTS, meets_iaao
+from benchmarks.scorecard.sound import VARIANTS, has_skill, meets_iaao
 from benchmarks.scorecard.study import ESTIMATE, draw
 from benchmarks.scorecard.summary import is_wrong, summary
 from benchmarks.scorecard.tables import TABLES
@@ -113,6 +113,15 @@ def test_the_independent_reading_of_the_iaao_standard(estimate, met):
     assert (
         meets_iaao(study.but(test=test, population=None, settings={"prediction": ESTIMATE})) is met
     )
+
+
+@pytest.mark.parametrize("name", ["ames", "juice"])
+def test_the_independent_reading_of_skill(name):
+    study = draw(TABLES[name], "linear", 0).fitted().stored()
+    assert has_skill(study)
+    said = study.test.filter(regex=f"^({ESTIMATE}|p_.*)$")
+    mirrored = 2 * said.mean() - said
+    assert not has_skill(study.but(test=study.test.assign(**mirrored)))
 
 
 def test_the_command_resumes_from_its_log(tmp_path):

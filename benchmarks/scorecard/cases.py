@@ -16,7 +16,7 @@ from benchmarks.scorecard.faults import FAULTS
 from benchmarks.scorecard.faults.fault import Fault, Planted, Plot
 from benchmarks.scorecard.held_out import HELD_OUT
 from benchmarks.scorecard.learners import LEARNERS
-from benchmarks.scorecard.sound import VARIANTS, meets_iaao, variants_for
+from benchmarks.scorecard.sound import VARIANTS, has_skill, meets_iaao, variants_for
 from benchmarks.scorecard.study import draw
 from benchmarks.scorecard.tables import TABLES
 
@@ -60,6 +60,8 @@ class Outcome:
     """For a fault of sampling, the population's true error over test's."""
     impact: str | None = None
     """The status of `balance.impact`."""
+    skilled: bool = True
+    """False for a sound case whose model does no better on test than a constant."""
 
 
 def sound_cases(name: str, seed: int) -> Iterator[Case]:
@@ -106,7 +108,8 @@ def _sound(case: Case) -> tuple[Outcome, fitgate.Report]:
     report = fitgate.run(study.data(), extends=preset)
     warned = [each.name for each in report.results if each.status == "warn"]
     result = "passed" if report.verdict == "pass" else "blocked"
-    return Outcome(case, result, preset, _blockers(report), warned), report
+    skilled = bool(has_skill(study))
+    return Outcome(case, result, preset, _blockers(report), warned, skilled=skilled), report
 
 
 def _faulty(case: Case) -> tuple[Outcome, fitgate.Report]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.scorecard.learners import labels_in
 from benchmarks.scorecard.study import Study, divide
@@ -68,6 +69,17 @@ def variants_for(table: Table, split: str) -> list[str]:
     # Split by time, the whole table would be the same case under every seed.
     unsuited = {"whole_table": split == "time", "log_target": not table.is_regression}
     return [name for name in VARIANTS if not unsuited.get(name)]
+
+
+def has_skill(study: Study) -> bool:
+    """Whether the model beats the best single guess on test at all, without fitgate."""
+    actual = study.test[study.table.target]
+    if not study.table.is_regression:
+        said = study.test if study.model is None else study.predictions(study.test)
+        aucs = [roc_auc_score(actual == each, said[f"p_{each}"]) for each in actual.unique()]
+        return bool(np.mean(aucs) > 0.5)
+    errors, guessed = _estimates(study, study.test) - actual, actual - actual.median()
+    return errors.abs().mean() < guessed.abs().mean() or errors.pow(2).mean() < actual.var(ddof=0)
 
 
 def meets_iaao(study: Study) -> bool:

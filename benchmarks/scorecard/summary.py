@@ -51,6 +51,9 @@ def _sound(outcomes: Sequence[Outcome]) -> Iterator[str]:
                 checks = _median(len(each.warnings) for each in group)
                 causes = _median(each.warning_causes for each in group)
                 yield _row([name, split, len(group), blocked, checks, causes])
+    yield f"\nCauses that warn in the median case: {_median(e.warning_causes for e in outcomes)}."
+    if unskilled := [each.result == "blocked" for each in outcomes if not each.skilled]:
+        yield f"\nModels no better than a constant that are blocked: {_share(unskilled)}."
     if moved := sum(each.preset != EVERY_TABLE[each.case.table].preset for each in outcomes):
         yield f"\nValuations that break the IAAO standard, judged under `regression`: {moved}."
 
