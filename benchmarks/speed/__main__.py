@@ -1,6 +1,7 @@
 """Runs the benchmark, prints each figure beside its target, and exits 1 if one is missed."""
 
 import argparse
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from benchmarks.speed import postgres as database
 from benchmarks.speed import processes
 
 fitgate, peer = cache(processes.fitgate), cache(processes.peer)
@@ -32,27 +34,23 @@ class Target:
 Lines = Iterator[str | Target]
 
 
+def _make(module: str, *arguments: str | Path, **variables: str) -> None:
+    """Data is made in a process of its own, as a child's peak memory starts from its parent's."""
+    command = [sys.executable, "-m", f"benchmarks.speed.{module}", *arguments]
+    subprocess.run(command, check=True, env=os.environ | variables)
+
+
 def county(work: Path, scale: int = 1, part: str = "model.yaml") -> Path:
-    """Made in a process of its own, since a child's peak memory starts from its parent's."""
     folder = work / f"x{scale}"
     if not (folder / part).exists():
-        extra = ["--model"] if part == "model.skops" else []
-        command = [
-            sys.executable,
-            "-m",
-            "benchmarks.speed.county",
-            folder,
-            f"--scale={scale}",
-            *extra,
-        ]
-        subprocess.run(command, check=True)
+        _make("county", folder, f"--scale={scale}", *(["--model"] if part == "model.skops" else []))
     return folder
 
 
 def drift(work: Path) -> Lines:
     ours, loop = fitgate(county(work) / "drift.yaml"), peer("scipy_loop", county(work))
     yield f"drift.features {ours}; scipy loop {loop}"
-    yield Target("times as fast as the loop", loop.seconds / ours.seconds, at_least=4)
+    yield Target("times as fast as the loop", loop.seconds / ours.seconds, at_least=5)
     yield Target("GB", ours.gigabytes, at_most=0.6)
 
 
@@ -66,14 +64,14 @@ def rivals(work: Path) -> Lines:
 def ratio(work: Path) -> Lines:
     ours, theirs = fitgate(county(work) / "ratio.yaml"), peer("assesspy", county(work))
     yield f"ratio.study {ours}; assesspy {theirs}"
-    yield Target("times as fast", theirs.seconds / ours.seconds, at_least=30)
+    yield Target("times as fast", theirs.seconds / ours.seconds, at_least=45)
 
 
 def preset(work: Path) -> Lines:
     ours, loop = fitgate(county(work) / "stored.yaml"), peer("scipy_loop", county(work))
     yield f"avm from stored predictions {ours}"
-    yield Target("times the scipy loop", ours.seconds / loop.seconds, at_most=2)
-    yield Target("GB", ours.gigabytes, at_most=2)
+    yield Target("times the scipy loop", ours.seconds / loop.seconds, at_most=1)
+    yield Target("GB", ours.gigabytes, at_most=1.2)
 
 
 def model(work: Path) -> Lines:
@@ -83,6 +81,41 @@ def model(work: Path) -> Lines:
     yield f"avm with a 500-tree pipeline {ours}; predicting train and test {predicting:.1f} s"
     ratio = ours.seconds / (stored.seconds + predicting)
     yield Target("times the preset plus predicting", ratio, at_most=1.25)
+    yield Target("GB", ours.gigabytes, at_most=1.8)
+
+
+def _ten_times_the_columns(work: Path, suite: str, fewest: int, nulls_every: int) -> Lines:
+    timings = []
+    for columns in (fewest, 10 * fewest):
+        folder = work / f"wide{columns}-{nulls_every}"
+        if not (folder / f"{suite}.yaml").exists():
+            _make("wide", folder, str(columns), str(nulls_every))
+        timings.append(fitgate(folder / f"{suite}.yaml"))
+    few, many = timings
+    yield f"{suite} on {fewest:,} columns {few}; on {10 * fewest:,} columns {many}"
+    yield Target("times the time", many.seconds / few.seconds, at_most=12)
+
+
+def wide(work: Path) -> Lines:
+    for suite in ("audit", "regression", "classification", "avm", "data.constant"):
+        yield from _ten_times_the_columns(work, suite, 200, nulls_every=4)
+
+
+def nulls(work: Path) -> Lines:
+    yield from _ten_times_the_columns(work, "missing.informative", 100, nulls_every=1)
+
+
+def postgres(work: Path) -> Lines:
+    stored = county(work) / "stored.yaml"
+    from_parquet = fitgate(stored)
+    with database.server() as url:
+        variables = {database.URL_VARIABLE: url}
+        _make("postgres", stored.parent, **variables)
+        queries = processes.timed(database.queries_alone(url))
+        ours = fitgate(database.write_suite(stored), **variables)
+    yield f"avm from PostgreSQL {ours}; its queries in psql {queries.seconds:.1f} s"
+    beyond_queries = (ours.seconds - queries.seconds) / from_parquet.seconds
+    yield Target("times the run from Parquet, less the queries", beyond_queries, at_most=2)
 
 
 def scale(work: Path) -> Lines:
@@ -105,9 +138,15 @@ def small(work: Path) -> Lines:
 
 
 def spark(work: Path) -> Lines:
-    for times in (1, 10):
-        timing = processes.on_spark(county(work, times) / "summaries.yaml", "local[2]")
-        yield f"five checks on Spark in local mode, at {times} times the rows: {timing}"
+    timing = processes.on_spark(county(work) / "stored.yaml", "local[2]")
+    yield f"avm from stored predictions on Spark in local mode: {timing}"
+    yield Target("minutes", timing.seconds / 60, at_most=3)
+
+
+def spark_scale(work: Path) -> Lines:
+    timing = processes.on_spark(county(work, 10) / "stored.yaml", "local[2]")
+    yield f"avm from stored predictions on Spark in local mode, at ten times the rows: {timing}"
+    yield Target("GB in the driver", timing.gigabytes, at_most=1.5)
 
 
 def cluster(work: Path) -> Lines:
@@ -115,19 +154,18 @@ def cluster(work: Path) -> Lines:
     yield f"avm from stored predictions on two executor processes: {timing}"
 
 
-PARTS = {part.__name__: part for part in (drift, rivals, ratio, preset, model, scale, small)}
-
-
-ON_REQUEST = {part.__name__: part for part in (spark, cluster)}
+PARTS = {part.__name__: part for part in (drift, ratio, preset, model, wide, nulls, postgres)}
+ON_REQUEST = {part.__name__: part for part in (rivals, scale, small, spark, spark_scale, cluster)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS | ON_REQUEST, default=list(PARTS))
     parser.add_argument(
-        "--work", type=Path, default=Path("benchmarks/work"), help="for 7 GB of data"
+        "--work", type=Path, default=Path("benchmarks/work"), help="for the data that it makes"
     )
     options = parser.parse_args()
+    processes.keep_bytecode(options.work / "bytecode")
     missed = False
     for name in options.only:
         for line in (PARTS | ON_REQUEST)[name](options.work):

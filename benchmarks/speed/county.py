@@ -36,13 +36,6 @@ data: {test: test.parquet}
 columns: {target: price, prediction: estimate, segments: [township]}
 checks: [ratio.study]
 """,
-    "summaries": f"""{_STORED}checks:
-  - drift.features: {{current: population}}
-  - missing.shift: {{current: population}}
-  - balance.coverage: {{columns: township}}
-  - leakage.rows
-  - leakage.ids
-""",
     "stored": f"extends: avm{_STORED}",
     "model": f"extends: avm{_ROLES}model: {{path: model.skops, inverse: exp}}\n",
 }

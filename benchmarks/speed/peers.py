@@ -115,9 +115,24 @@ def imports(_: Path) -> None:
     import skops.io  # noqa: F401
 
 
+def compile_all(_: Path) -> None:
+    """Leaves bytecode for what the timed runs import."""
+    import compileall
+    from importlib import import_module
+    from importlib.util import find_spec
+
+    import fitgate
+
+    compileall.compile_dir(Path(fitgate.__file__).parent, quiet=1)
+    own = ("fitgate.cli", "fitgate.runner", "fitgate.reports.terminal")
+    for name in (*own, "pandas", "scipy.stats", "lightgbm", "skops.io", "sqlalchemy", "psycopg"):
+        if find_spec(name):
+            import_module(name)
+
+
 WORK: dict[str, Callable[[Path], None]] = {
     each.__name__: each
-    for each in (scipy_loop, evidently, deepchecks, assesspy, predict_once, imports)
+    for each in (scipy_loop, evidently, deepchecks, assesspy, predict_once, imports, compile_all)
 }
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.speed import peers
 
-_ENOUGH_SECONDS = 45
+_ENOUGH_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class Timing:
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
+
+def keep_bytecode(folder: Path) -> None:
+    """Compiles fitgate and its libraries, as pip does for the peers. Some installers do not."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(folder.resolve())
+    subprocess.run([sys.executable, peers.__file__, "compile_all", folder], check=True)
 
 
 def _once(command: list[str | Path], **variables: str) -> Timing:
@@ -38,17 +45,17 @@ def _once(command: list[str | Path], **variables: str) -> Timing:
     )
 
 
-def timed(command: list[str | Path]) -> Timing:
+def timed(command: list[str | Path], **variables: str) -> Timing:
     """The median time of five runs, or fewer if they are long, and the highest peak memory."""
     runs: list[Timing] = []
     while len(runs) < 5 and sum(run.seconds for run in runs) < _ENOUGH_SECONDS:
-        runs.append(_once(command))
+        runs.append(_once(command, **variables))
     seconds = statistics.median(run.seconds for run in runs)
     return Timing(seconds, max(run.gigabytes for run in runs), runs[-1].output)
 
 
-def fitgate(suite: Path) -> Timing:
-    return timed(_run(suite, ".json"))
+def fitgate(suite: Path, **variables: str) -> Timing:
+    return timed(_run(suite, ".json"), **variables)
 
 
 def on_spark(suite: Path, master: str) -> Timing:
@@ -61,19 +68,17 @@ def _run(suite: Path, suffix: str) -> list[str | Path]:
 
 
 def peer(name: str, folder: Path) -> Timing:
-    own = folder.parent / "environments" / name
-    python = (
-        _environment(own, peers.REQUIREMENTS[name])
-        if name in peers.REQUIREMENTS
-        else sys.executable
-    )
-    return timed([python, peers.__file__, name, folder])
+    if name not in peers.REQUIREMENTS:
+        return timed([sys.executable, peers.__file__, name, folder])
+    python = _environment(folder.parent / "environments" / name, peers.REQUIREMENTS[name])
+    return timed([python, peers.__file__, name, folder], PYTHONPYCACHEPREFIX="")
 
 
 def _environment(folder: Path, requirements: list[str]) -> Path:
     python, ready = folder / "bin" / "python", folder / "ready"
     if not ready.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", *requirements], check=True)
+        install = [python, "-m", "pip", "install", "-q", *requirements]
+        subprocess.run(install, check=True, env=os.environ | {"PYTHONPYCACHEPREFIX": ""})
         ready.touch()
     return python

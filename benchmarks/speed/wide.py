@@ -16,8 +16,8 @@ _CLASSES = "columns: {target: dear, probability: chance, ignore: [price, estimat
 SUITES = {
     **{name: f"extends: {name}\n{_DATA}{_PRICES}" for name in PRESETS},
     "classification": f"extends: classification\n{_DATA}{_CLASSES}",
-    "constant": f"{_DATA}{_PRICES}checks: [data.constant: {{table: '*'}}]\n",
-    "informative": f"{_DATA}{_PRICES}checks: [missing.informative: {{table: '*'}}]\n",
+    "data.constant": f"{_DATA}{_PRICES}checks: [data.constant: {{table: '*'}}]\n",
+    "missing.informative": f"{_DATA}{_PRICES}checks: [missing.informative: {{table: '*'}}]\n",
 }
 
 
