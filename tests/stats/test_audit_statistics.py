@@ -39,6 +39,12 @@ def test_an_exact_sum_names_only_its_members():
     assert list(dependence.exact_sums(np.column_stack([a, b, c, 5 + a - 2 * c]))) == [[0, 2, 3]]
 
 
+def test_several_exact_sums_are_each_told_by_earlier_columns():
+    a, b, c, d = np.random.default_rng(0).normal(size=(4, 200))
+    columns = np.column_stack([a, b, a + b, c, d, c - d, a + b + d])
+    assert list(dependence.exact_sums(columns)) == [[0, 1, 2], [3, 4, 5], [0, 1, 4, 6]]
+
+
 def test_a_dip_is_an_even_binomial_test():
     p = volume.dip_p(np.array([3.0]), np.array([40.0]))
     assert p[0] == pytest.approx(stats.binom.cdf(3, 43, 0.5))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fitgate.stats.confidence import Floats
-from fitgate.stats.logit import independent
+from fitgate.stats.logit import skipping_cholesky
 
 _UNEXPLAINED = 1e-9
 
@@ -34,8 +34,10 @@ def pairwise_correlations(columns: Floats) -> tuple[Floats, Floats]:
 def exact_sums(columns: Floats) -> Iterator[list[int]]:
     """Sets of columns in which the last is a linear function of the rest. None may be constant."""
     gram = np.atleast_2d(np.corrcoef(columns / np.abs(columns).max(axis=0), rowvar=False))
-    kept = independent(gram)
-    for at in np.flatnonzero(~kept).tolist():
-        basis = np.flatnonzero(kept[:at])
-        weights = np.linalg.solve(gram[np.ix_(basis, basis)], gram[basis, at])
-        yield [*basis[np.abs(weights) > 1e-4].tolist(), at]
+    factor = skipping_cholesky(gram)
+    basis, sums = np.flatnonzero(factor.diagonal()), np.flatnonzero(factor.diagonal() == 0)
+    if len(sums):
+        # A skipped column's row of the factor gives it in terms of the columns before it.
+        weights = np.linalg.solve(factor[np.ix_(basis, basis)].T, factor[np.ix_(sums, basis)].T)
+        for at, own in zip(sums.tolist(), weights.T, strict=True):
+            yield [*basis[np.abs(own) > 1e-4].tolist(), at]

@@ -67,18 +67,18 @@ def _design(terms: Floats, centre: Floats, deviation: Floats) -> tuple[Floats, M
     design = np.ones((len(terms), 1 + terms.shape[1]), order="F")
     scaled = np.subtract(terms, centre, out=design[:, 1:])
     scaled /= np.where(deviation > 0, deviation, np.inf)
-    kept = independent(scaled.T @ scaled / len(scaled))
+    kept = skipping_cholesky(scaled.T @ scaled / len(scaled)).diagonal() > 0
     return design if kept.all() else design[:, np.append(True, kept)], kept
 
 
-def independent(correlation: Floats) -> Mask:
-    """The terms that earlier ones do not explain, by a Cholesky factor that skips the rest."""
-    factor, kept = np.zeros_like(correlation), np.zeros(len(correlation), bool)
+def skipping_cholesky(correlation: Floats) -> Floats:
+    """A Cholesky factor, with a column of zeros for each term that earlier ones explain."""
+    factor = np.zeros_like(correlation)
     for at in range(len(correlation)):
         rest = correlation[at:, at] - factor[at:, :at] @ factor[at, :at]
         if rest[0] > _ALIASED:
-            factor[at:, at], kept[at] = rest / np.sqrt(rest[0]), True
-    return kept
+            factor[at:, at] = rest / np.sqrt(rest[0])
+    return factor
 
 
 def maximise(

@@ -78,6 +78,14 @@ def test_logit_survives_collinearity_and_separation(population, sold):
     assert not finding(result, column="age").evidence["separates"]
 
 
+def test_logit_refuses_too_many_terms_unless_they_are_reduced(population, sold):
+    refused = linked("balance.logit", population, sold, {"most_terms": 2})
+    assert refused.status == "error"
+    assert "terms are more than `most_terms`" in refused.message
+    reduced = linked("balance.logit", population, sold, {"most_terms": 2, "components": 2})
+    assert finding(reduced, column="PC1").value is not None
+
+
 def test_logit_warns_when_only_terms_together_separate(population, sold):
     noise = np.random.default_rng(0).normal(0, 1000, 3000)
     result = linked("balance.logit", population[["pin"]].assign(a=noise, b=noise + sold), sold)

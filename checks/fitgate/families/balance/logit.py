@@ -12,6 +12,7 @@ from fitgate.analysis.propensity.weights import weighting
 from fitgate.check import MODEL_PRESETS, Output, in_presets
 from fitgate.common.kinds import NO_SEGMENT
 from fitgate.common.options import Count, Number
+from fitgate.errors import Unjudgeable
 from fitgate.families.balance import _wording as wording
 from fitgate.families.balance._differences import permutation_p_of
 from fitgate.families.balance._sides import REMEDY, Weighable
@@ -72,6 +73,9 @@ class BalanceLogit(Weighable):
     Levels are measured from the commonest, and nulls get a term of their own. A collinear term is
     skipped. One that separates sold from unsold rows has an infinite coefficient, and is tested on
     its own.
+
+    The work grows with at least the square of the number of terms, so a regression of more than
+    `most_terms` is skipped, and the result says so.
     """
 
     key = "balance.logit"
@@ -88,6 +92,8 @@ class BalanceLogit(Weighable):
     """Regress on this many principal components of the terms, when they are too collinear."""
     max_rows: Count | None = Field(default=None, ge=30)
     """A side with more rows is sampled. By default 50,000, or 10,000 with over 30 features."""
+    most_terms: Count | None = 2000
+    """The most terms to fit, counting levels and flags for nulls. Null allows any number."""
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         sides = self.sides(inputs)
@@ -114,6 +120,11 @@ class BalanceLogit(Weighable):
         if self.components:
             terms, loadings = _components(terms, self.components)
             yield loadings
+        if self.most_terms is not None and len(terms) > self.most_terms:
+            raise Unjudgeable(
+                f"its {len(terms):,} terms are more than `most_terms`, which is "
+                f"{self.most_terms:,}. Raise that, leave some columns out, or set `components`."
+            )
         regression = _regress(terms, own, row_weights(theirs))
         findings = [self._term(regression, at) for at in range(len(terms))]
         if self.weights:

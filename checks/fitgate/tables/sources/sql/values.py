@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 from uuid import UUID
 
 import pyarrow as pa
@@ -15,7 +15,7 @@ from fitgate.tables.files import dates
 from fitgate.tables.files.inference import TextReader, column_of
 from fitgate.tables.files.source import Column
 
-Cells = pa.Array | Sequence[Any]
+Cells: TypeAlias = pa.Array | Sequence[Any]
 """Some rows of one column, parsed already or as a driver's Python values."""
 
 PADDED_TEXT = pa.large_string()
