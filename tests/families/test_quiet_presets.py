@@ -84,3 +84,11 @@ def test_a_candidate_that_is_surely_worse_warns_before_it_fails(noise, status):
     rows = pd.DataFrame({"price": price, "old": price + old, "new": price + old + noise * more})
     data = {"test": rows, "target": "price", "prediction": "new", "baseline": "old"}
     assert run("regression", "compare.metric", **data).results[0].status == status
+
+
+def test_a_slice_that_the_model_is_unsure_of_for_no_reason_is_weak():
+    rows = loans().assign(chance=0.03)
+    rows["bad"] = (rows.index % 33 == 0).astype(int)
+    rows.loc[rows.bank == "c", "chance"] = 0.4 + 0.2 * rows.debt
+    assert "bank c" in segments(rows).message
+    assert segments(rows).status == "warn"

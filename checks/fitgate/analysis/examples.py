@@ -51,7 +51,9 @@ def offending_rows(
         names = naming_columns(inputs, table)
         rows = table.fetch([*names, *columns], stored=True).reset_index(drop=True)
         if not names:
-            rows.insert(0, "row_number", rows.index + 1, allow_duplicates=True)
+            spec = inputs.setup.data.get(table.name)
+            label = "row_number_after_where" if spec and spec.where else "row_number"
+            rows.insert(0, label, rows.index + 1, allow_duplicates=True)
         return rows[pick(table.fetch(columns))]
 
     return Rows(table.name, reason, fetch, column, statistic)

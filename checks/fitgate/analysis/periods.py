@@ -81,14 +81,16 @@ def _span(period: str, label: str, zone: str | None) -> tuple[float, float]:
 
 def stretches(inputs: Inputs, table: Table) -> list[Table]:
     """A table cut by time into fifths, the last one halved; uncut if its rows have no order."""
+    spans = pairwise([*stretch_starts(inputs, table), None])
+    tests = (RowTest(inputs.role("time"), min=start, below=end) for start, end in spans)
+    return [table.where([each]) for each in tests] or [table]
+
+
+def stretch_starts(inputs: Inputs, table: Table) -> list[float]:
     time = inputs.roles.time
     if not time or time in table.unreadable or table.schema.get(time) in (None, "other", *LABELS):
-        return [table]
+        return []
     counts = table.counts(time)
     if not counts.effective_n:
-        return [table]
-    starts = np.unique(quantiles(counts.values, counts.weights, _STRETCHES)).tolist()
-    return [
-        table.where([RowTest(time, min=start, below=end)])
-        for start, end in pairwise([*starts, None])
-    ]
+        return []
+    return list(np.unique(quantiles(counts.values, counts.weights, _STRETCHES)).tolist())

@@ -32,10 +32,10 @@ def dip_p(rows: NDArray[np.float64], expected: NDArray[np.float64]) -> NDArray[n
 
 
 def in_an_off_season(shares: NDArray[np.float64], cycle: int) -> NDArray[np.bool_]:
-    """The thin periods whose place in the cycle is thin at least twice, and half of the time."""
+    """The thin periods whose place in the cycle is thin half of the time, and thrice."""
     thin = shares < _OFF_SEASON
     run = np.cumsum(~thin)
     thin &= np.bincount(run, thin)[run] < cycle  # a gap of a whole cycle is no season
     place = np.arange(len(thin)) % cycle
     times, cycles = np.bincount(place, thin)[place], np.bincount(place)[place]
-    return np.asarray(thin & (times >= np.maximum(2, cycles / 2)))
+    return np.asarray(thin & (times >= np.maximum(3, cycles / 2)))

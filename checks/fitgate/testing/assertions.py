@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fitgate.inputs.setup import Data
-from fitgate.reports.summary import blocking, cause_lines, explain
+from fitgate.reports.summary import blocking, cause_lines, explain, unjudged
 from fitgate.runner import run, run_suite
 from fitgate.suite.coverage import UNVERIFIED
 from fitgate.suite.loading import suite_for
@@ -106,6 +106,7 @@ def causes_in(report: Report) -> list[str]:
     for cause in report.causes:
         lines.append(f"{cause.status.upper()}  {cause.title}")
         lines += [f"      {each}" for each in cause_lines(report, cause, 1)]
+    lines += [f"ERROR {', '.join(names)}: {reason}" for names, reason in unjudged(report)]
     return list(map(printable, lines))
 
 

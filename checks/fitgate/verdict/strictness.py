@@ -18,6 +18,7 @@ _LOOSEST_FIRST: dict[str, tuple[Any, ...]] = {
     "allow_for_difficulty": (True, False),
     "allow_for_levels": (True, False),
     "beyond_chance": (True, False),
+    "over_time": (False, True),
     "warn_if_worse": (False, True),
     "warn_only_if_memorised": (True, False),
     "zeros_in_features": (False, True),

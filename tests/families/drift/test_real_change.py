@@ -124,3 +124,27 @@ def test_columns_that_a_broken_join_empties_together_do_not_excuse_each_other():
 def test_later_rows_may_be_more_complete_but_nulls_may_not_vanish_or_jump(share, status):
     data = {"train": blanked(homes(3000), 0.4), "test": blanked(homes(1000, 1), share)}
     assert under_preset("missing.shift", **data, split="time", time="sold_on").status == status
+
+
+@pytest.mark.parametrize("key", ["drift.features", "drift.target"])
+def test_a_season_that_the_model_follows_is_no_new_unit(key):
+    def winter(test):
+        return test.assign(size=test["size"] / 3, price=test.price - test["size"] * 2 / 3)
+
+    assert under_preset(key, **later(winter)).status == "warn"
+
+
+def test_a_feature_that_broke_partway_through_test_fails_and_is_dated():
+    def reversed_late(test):
+        return test.assign(size=test["size"].where(test.day < 950, 200 - test["size"]))
+
+    assert under_preset("model.beats_naive", **later(lambda test: test)).status == "pass"
+    result = under_preset("model.beats_naive", **later(reversed_late))
+    assert result.status == "fail"
+    assert "day 9" in result.message
+
+
+def test_a_target_that_moved_is_not_blamed_on_overfitting():
+    data = fitgate.Data(**later(lambda t: t.assign(price=t.price + 11)), target="price", id="pin")
+    (cause,) = fitgate.run(data, extends="regression", only="model.overfit").causes
+    assert (cause.kind, "too high or too low" in cause.title) == ("drift", True)

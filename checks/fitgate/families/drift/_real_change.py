@@ -37,13 +37,17 @@ def explained(contrast: Contrast, column: str, found: Measurement) -> Measuremen
     if not lately.effective_n:
         lately = contrast.reference.counts(column)
     now = contrast.current.counts(column)
-    if _has_new_unit(lately, now):
-        return found
+    new_unit = _has_new_unit(lately, now)
     try:
         moved, restored = _moved_and_restored(contrast, column, lately)
     except NotGiven:
-        return replace(found, excuse=_REAL_CHANGE)
+        return found if new_unit else replace(found, excuse=_REAL_CHANGE)
     rise = rise_in_error(moved, restored)
+    # A season can look like a new unit, but a model follows it.
+    is_target = column == contrast.inputs.roles.target
+    followed = lead_over_guessing(moved) > 0 if is_target else rise.p_below(0.0) < _BEYOND_CHANCE
+    if new_unit and not followed:
+        return found
     if not (rise.value > TOLERATED and rise.p_above(0.0) < _BEYOND_CHANCE):
         return replace(found, excuse=_REAL_CHANGE)
     sudden = _is_sudden(contrast.reference.counts(column), lately, now)

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from pydantic import Field
 
+from fitgate.analysis.examples import as_written
 from fitgate.analysis.metrics import (
     METRICS,
     Scored,
@@ -14,12 +17,14 @@ from fitgate.analysis.metrics import (
     naive,
     require_scored,
 )
+from fitgate.analysis.periods import stretch_starts
 from fitgate.check import MODEL_PRESETS, Output, Segmented, Tested, in_presets
-from fitgate.common.options import Number
+from fitgate.common.options import Flag, Number
 from fitgate.errors import NotGiven, Undefined
 from fitgate.inputs import Inputs
 from fitgate.stats.ratios import median
 from fitgate.tables import Table
+from fitgate.verdict.defaults import Default
 from fitgate.verdict.measurement import Limits, Measurement
 
 
@@ -44,9 +49,13 @@ class ModelBeatsNaive(ScoresModel, Weighted, Tested, Segmented):
         "the features carry any signal."
     )
     presets = in_presets(*MODEL_PRESETS)
+    defaults = (Default({"split": "time"}, over_time=True),)
 
     min: Number = Field(default=naive.LEAST_GAIN, ge=0, lt=1)
     """The least improvement on the guess: 0.02 is 2%."""
+    over_time: Flag = False
+    """Judge each fifth of the table by `time`, the last one halved, as a segment that never warns.
+    This finds data that broke partway through test."""
 
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
         rows = self.scored(inputs, table)
@@ -65,7 +74,31 @@ class ModelBeatsNaive(ScoresModel, Weighted, Tested, Segmented):
                 except (NotGiven, Undefined) as cause:
                     found = Measurement.skipped("beats_naive", cause, n=len(group.at))
                 yield replace(found, table=table.name, segment=group.segment)
+        if self.over_time:
+            yield from self._in_stretches(inputs, table, rows, guess)
         yield from self.weight_notes(inputs, table)
+
+    def _in_stretches(
+        self, inputs: Inputs, table: Table, rows: Scored, guess: tuple[float, float] | None
+    ) -> Iterator[Measurement]:
+        starts = stretch_starts(inputs, table)
+        if len(starts) < 2:
+            return
+        time = inputs.role("time")
+        times = table.numbers(time)
+        for start, end in pairwise([*starts, np.inf]):
+            inside = (times >= start) & (times < end)
+            with suppress(NotGiven, Undefined):  # too few rows, or only one class
+                found = self._in_segment(rows.take(inside).ordered, guess)
+                ends = (as_written(table, time, each) for each in (start, times[inside].max()))
+                yield replace(
+                    found,
+                    table=table.name,
+                    segment={time: " to ".join(dict.fromkeys(ends))},
+                    rule="chance",
+                    remedy="Look for what changed then in the target or a feature, such as its "
+                    "unit, its coding or a join. If the change is real, train on newer rows.",
+                )
 
     def _gains(self, rows: Scored) -> Iterator[Measurement]:
         """The better gain is judged, and the other only shown."""

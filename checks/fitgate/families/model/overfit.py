@@ -25,6 +25,11 @@ _FAR_BEHIND = {"regression": 0.2, "classification": 0.08}
 _MEMORISED = 0.25
 """Train's error as a share of test's. A fully grown random forest has about 0.37."""
 _GENERALISES = Excuse("generalises", "the model still predicts new rows well")
+_BIASED = "The predictions for {table} are too high or too low throughout"
+_BIASED_REMEDY = (
+    "Check that the target has the same unit and definition in both tables. If its level has "
+    "really moved, train on more recent rows or adjust the target for time."
+)
 REFERENCE_ROWS = 20_000
 _MAX_CLASSES = 20
 _TREES = 100
@@ -87,6 +92,8 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
         scale = scale_of(train, test, self.scale)
         train, test = scale.applied(train), scale.applied(test)
         gap = self._gap(train, test, scale, reference.name, current.name)
+        if inputs.split == "time" and _is_mostly_bias(train, test):
+            gap = replace(gap, cause=_BIASED, cause_kind="effect", remedy=_BIASED_REMEDY)
         memorised, keeps_up = _has_memorised(train, test), False
         if self.warn_only_if_memorised and not memorised:
             gap = replace(gap, limits=replace(gap.limits, warn_max=None))
@@ -153,6 +160,15 @@ class ModelOverfit(Compares, Limited, Tested, Sized):
         margin = _FAR_BEHIND[inputs.task]
         fair = "model" in inputs.models or (behind > -margin and clearly_beats_naive(rival))
         return [found, Note(note)] if note else [found], fair and behind <= margin
+
+
+def _is_mostly_bias(train: Scored, test: Scored) -> bool:
+    """Whether one shift in all predictions would close half of the gap."""
+    if test.classes:
+        return False
+    shifted = replace(test, predicted=test.predicted + test.mean(test.actual - test.predicted))
+    on_train, on_test, unbiased = map(METRICS["rmse"].value, (train, test, shifted))
+    return unbiased < (on_train + on_test) / 2
 
 
 def _has_memorised(train: Scored, test: Scored) -> bool:

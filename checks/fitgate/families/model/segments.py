@@ -31,6 +31,7 @@ from fitgate.verdict.phrasing import number, statistic
 _SLICES = 3
 
 _RANGES = 20
+_RUINED = 1.25
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,8 @@ class ModelSegments(ScoresModel, OnColumns, Limited, Tested, Sized):
         half, fewest = part.rows // 2, max(self.min_rows, 2)
         if half < 2 * fewest:
             raise NotGiven(f"needs {4 * fewest} rows to find a slice and confirm it")
-        losses, name, difficulty = _losses(scored(inputs, part))
+        rows = scored(inputs, part)
+        losses, name, difficulty = _losses(rows)
         if difficulty is None or not self.allow_for_difficulty:
             difficulty = np.ones(part.rows)
         weights = inputs.weights(part)
@@ -185,7 +187,9 @@ class ModelSegments(ScoresModel, OnColumns, Limited, Tested, Sized):
         search = Search(self._features(inputs, part), losses[:half], weights[:half], fewest)
         unseen = Scored(np.zeros(part.rows - half), losses[half:], weights[half:])
         found = [
-            _judged(cuts, unseen, inside, name, difficulty[half:])
+            _judged(
+                cuts, unseen, inside, name, rows.take(np.arange(half, part.rows)), difficulty[half:]
+            )
             for cuts in search.worst(_SLICES)
             if _both_sides(inside := mask_of(cuts)[half:], weights[half:], fewest // 2)
         ]
@@ -220,17 +224,24 @@ def _losses(rows: Scored) -> tuple[Floats, str, Floats | None]:
     return np.abs(rows.predicted - rows.actual), "mae", size
 
 
+def _minority_share(rows: Scored) -> float:
+    return 1 - float(np.bincount(rows.actual, rows.shares).max())
+
+
 def _both_sides(inside: Mask, weights: Floats, fewest: int) -> bool:
     return min(int(np.count_nonzero(weights[side])) for side in (inside, ~inside)) >= max(2, fewest)
 
 
 def _judged(
-    cuts: Slice, unseen: Scored, inside: Mask, name: str, difficulty: Floats
+    cuts: Slice, unseen: Scored, inside: Mask, name: str, rows: Scored, difficulty: Floats
 ) -> Measurement:
     mean_loss, here, elsewhere = METRICS["mae"], unseen.take(inside), unseen.take(~inside)
     own, other = mean_loss.value(here), mean_loss.value(elsewhere)
     hard, usual = here.mean(difficulty[inside]), elsewhere.mean(difficulty[~inside])
     harder = hard / usual if above(hard, usual) and usual > 0 else 1.0
+    # A model that was ruined in a slice is unsure of it too, but then loses to a guess there.
+    if rows.classes and own > _RUINED * _minority_share(rows.take(inside)):
+        harder = 1.0
     allowance = f"; {harder:.1f} times as much was expected here" if harder > 1 else ""
     return Measurement(
         "error_ratio",
