@@ -9,8 +9,8 @@ from scipy.special import ndtr
 
 from fitgate.stats.confidence import Z95, Floats
 from fitgate.stats.distances import different_share_p, unsorted_quantiles
+from fitgate.stats.kish import effective_size
 from fitgate.stats.logit import maximise
-from fitgate.stats.ratio_inference import effective_size
 
 
 @dataclass(frozen=True)

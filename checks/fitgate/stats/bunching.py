@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitgate.stats.ratio_inference import Interval, binomial_tail, effective_size
+from fitgate.stats.kish import effective_size
+from fitgate.stats.ratio_inference import Interval, binomial_tail
 from fitgate.stats.ratios import Sales
 from fitgate.stats.trimming import percentile
 

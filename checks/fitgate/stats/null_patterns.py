@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fitgate.stats.confidence import Mask
 from fitgate.stats.distances import different_share_p
-from fitgate.stats.ratio_inference import effective_size
+from fitgate.stats.kish import effective_size
 
 _BLOCK = 1024  # conditions at a time, since each is copied as floats
 _EXACT_IN_SINGLE = 2**24

@@ -16,6 +16,7 @@ from scipy import special
 
 from fitgate.common.parallel import thread_map
 from fitgate.stats.confidence import Floats
+from fitgate.stats.kish import effective_size
 from fitgate.stats.ratios import STATISTICS, Sales, Weightings, prb_axes
 from fitgate.stats.running_weights import RunningWeights
 from fitgate.stats.trimming import Trim
@@ -198,8 +199,3 @@ def t_tail(excess: float, error: float, freedom: float) -> float:
         return 0.0 if excess > 0 else 1.0
     tail = float(special.stdtr(freedom, -excess / error))
     return 1.0 if math.isnan(tail) else tail
-
-
-def effective_size(weights: Floats) -> float:
-    """Kish's: how many equal weights would be as precise."""
-    return float(weights.sum() ** 2 / np.sum(weights**2))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate.stats.confidence import Floats
+from fitgate.stats.ordering import order_of
 from fitgate.stats.running_weights import RunningWeights, Weights
 
 STATISTICS = ("median_ratio", "weighted_mean_ratio", "cod", "prd", "prb", "mki", "ki")
@@ -24,7 +25,7 @@ class Sales:
 
     def __init__(self, price: Floats, estimate: Floats, weights: Floats | None = None) -> None:
         weights = np.ones(len(price)) if weights is None else weights
-        self.order = _order_of(estimate / price, ties_by=(price, estimate, weights))
+        self.order = order_of(estimate / price, ties_by=(price, estimate, weights))
         """Where each sale was among the rows given."""
         self.price, self.estimate = price[self.order], estimate[self.order]
         self.weights = weights[self.order]
@@ -151,7 +152,7 @@ def prb_axes(sales: Sales, median: Floats | float) -> tuple[Floats, Floats]:
 
 
 def median(values: Floats, weights: Floats) -> float:
-    order = _order_of(values, ties_by=(weights,))
+    order = order_of(values, ties_by=(weights,))
     return float(RunningWeights(weights[None, order]).quantile(values[order], 0.5)[0])
 
 
@@ -159,17 +160,6 @@ def price_deciles(sales: Sales) -> NDArray[np.intp]:
     """Each sale's decile of price, from 1 to 10. Tied prices go where the middle of them falls."""
     middle = sales.by_price.double_ranks(sales.weights[None, :])[0] / (2 * sales.weights.sum())
     return np.minimum(10 * middle + _ROUNDING, 9).astype(np.intp) + 1
-
-
-def _order_of(values: Floats, ties_by: tuple[Floats, ...]) -> NDArray[np.intp]:
-    """Sorting by several keys is slow, so only tied values are."""
-    order = np.argsort(values)
-    ascending = values[order]
-    same = ascending[1:] == ascending[:-1]
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-    rows = np.sort(order[tied])
-    order[tied] = rows[np.lexsort([key[rows] for key in (*reversed(ties_by), values)])]
-    return order
 
 
 def _columns(rows: Weights, positions: NDArray[np.intp]) -> Weights:

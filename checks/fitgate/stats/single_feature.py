@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate.stats.confidence import Z95, Floats
-from fitgate.stats.ratio_inference import effective_size
+from fitgate.stats.kish import effective_size
 
 Codes = NDArray[np.intp]
 Fit = Callable[[Floats, Floats, Floats, Floats], Floats]

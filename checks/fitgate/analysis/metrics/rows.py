@@ -13,7 +13,7 @@ from fitgate.inputs import Inputs, Who
 from fitgate.models.predictions import Predictions
 from fitgate.stats.confidence import Floats
 from fitgate.stats.distances import unsorted_quantiles
-from fitgate.stats.ratio_inference import effective_size
+from fitgate.stats.kish import effective_size
 from fitgate.tables import Table
 
 QUANTILES = {"target_quartile": 4, "target_quintile": 5, "target_decile": 10}

@@ -7,7 +7,7 @@ import numpy as np
 from fitgate.analysis.propensity.weights import MAX_WEIGHT, Propensity
 from fitgate.stats.confidence import Mask
 from fitgate.stats.distances import higher_share_p
-from fitgate.stats.ratio_inference import effective_size
+from fitgate.stats.kish import effective_size
 
 
 @dataclass(frozen=True)

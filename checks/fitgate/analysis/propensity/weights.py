@@ -16,8 +16,8 @@ from fitgate.common.parallel import thread_map
 from fitgate.errors import InputError
 from fitgate.inputs import Inputs
 from fitgate.stats.confidence import Floats, Mask
+from fitgate.stats.kish import effective_size
 from fitgate.stats.logit import fit_logit
-from fitgate.stats.ratio_inference import effective_size
 from fitgate.tables import Counts, Grouping, Moments, Table
 from fitgate.tables.local import reductions
 

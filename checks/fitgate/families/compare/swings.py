@@ -12,7 +12,8 @@ from fitgate.common.options import Number
 from fitgate.errors import NotGiven
 from fitgate.families.compare._paired import AgainstBaseline, Contrast
 from fitgate.inputs import Inputs
-from fitgate.stats.ratio_inference import effective_size, t_tail
+from fitgate.stats.kish import effective_size
+from fitgate.stats.ratio_inference import t_tail
 from fitgate.tables import Grouping, Moments, Table
 from fitgate.tables.conditions import RowTest
 from fitgate.verdict.measurement import Limits, Measurement, Note, Severity

@@ -12,6 +12,7 @@ from fitgate.errors import InputError, NotGiven, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.models import stored
 from fitgate.stats.confidence import Floats, Mask
+from fitgate.stats.ordering import order_of
 from fitgate.tables import Table
 
 _NEW_YEARS = 4
@@ -97,13 +98,7 @@ class Roll:
 
     def order_by(self, key: str) -> NDArray[np.intp]:
         """The parcels by key. Those that share one go by their values, and not as stored."""
-        codes = self.table.codes(key)
-        order = np.argsort(codes)
-        same = np.diff(codes[order]) == 0
-        shared = np.append(same, False) | np.append(False, same)
-        tied = order[shared]
-        order[shared] = tied[np.lexsort((self.value[tied], self.prior[tied], codes[tied]))]
-        return order
+        return order_of(self.table.codes(key), ties_by=(self.prior, self.value))
 
 
 def read_roll(inputs: Inputs, table: Table, year_built: str | None) -> Roll:

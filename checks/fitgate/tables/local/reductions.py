@@ -5,15 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fitgate.stats.kish import effective_size
 from fitgate.tables.local.columns import Floats, Labels
 from fitgate.tables.summaries import Counts, Moments
-
-
-def effective_size(weights: Floats | None, rows: int) -> float:
-    if weights is None:
-        return float(rows)
-    squares = float(weights @ weights)
-    return float(weights.sum()) ** 2 / squares if squares else 0.0
 
 
 def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
@@ -25,7 +19,7 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
         nulls = int(np.count_nonzero(null))
         kept, kept_weights = values[finite], None if weights is None else weights[finite]
         null_share = nulls / rows if weights is None else _ratio(weights[null].sum(), weights.sum())
-    size = effective_size(kept_weights, len(kept))
+    size = float(len(kept)) if kept_weights is None else effective_size(kept_weights)
     mean = variance = low = high = np.nan
     if numeric and size:
         low, high = float(kept.min()), float(kept.max())
@@ -42,7 +36,7 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
         nulls,
         infinite,
         null_share,
-        effective_size(weights, rows),
+        float(rows) if weights is None else effective_size(weights),
         size,
         mean,
         variance,
@@ -80,7 +74,7 @@ def level_counts(codes: NDArray[Any], levels: NDArray[Any], weights: Floats | No
     if weights is None:
         return Counts(levels[used], counts[used], counts[used], float(counts.sum()))
     totals = np.bincount(shifted, weights, minlength=len(levels) + 1)[1:]
-    return Counts(levels[used], counts[used], totals[used], effective_size(weights[codes >= 0], 0))
+    return Counts(levels[used], counts[used], totals[used], effective_size(weights[codes >= 0]))
 
 
 def null_pattern(column: Labels) -> Floats:
