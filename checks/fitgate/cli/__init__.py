@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import os
+import sys
 
 import typer
 
@@ -15,6 +17,8 @@ from fitgate.cli.report import report
 from fitgate.cli.run import run
 from fitgate.cli.watch import watch
 from fitgate.cli.weights import weights
+
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 app = typer.Typer(
     help="Pass or fail a candidate model. Exit codes: 0 pass, 1 fail, 2 could not be judged.",
@@ -58,6 +62,12 @@ def _tune_memory() -> None:
     atexit.register(gc.freeze)
     # Once a block this large is freed, glibc reuses smaller ones and stops mapping each afresh.
     bytes(32_000_000)
+    if sys.platform == "linux":
+        import ctypes
+
+        # By default each thread gets a heap of its own, and what it frees serves no other.
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(_M_ARENA_MAX, (len(os.sched_getaffinity(0)) + 1) // 2)
 
 
 def main() -> None:
