@@ -1,8 +1,10 @@
 """Checks that share the cores give the same results, and keep users' code on the calling thread."""
 
 import threading
+from collections import Counter
 
 import pytest
+from threadpoolctl import threadpool_info
 
 import fitgate
 from fitgate import runner
@@ -10,13 +12,16 @@ from fitgate.families.missing.rate import MissingRate
 from fitgate.inputs import Inputs
 from fitgate.suite import scheduling
 from fitgate.suite.loading import suite_for
+from fitgate.tables.files.parquet import Parquet
+from fitgate.tables.local import column_cache
 from scenes import TASKS, scene, suite_parts
 from support import homes
+from test_properties import assert_same
 
 
 @pytest.fixture(autouse=True)
-def any_size_is_large(monkeypatch):
-    monkeypatch.setattr(scheduling, "FEWEST_CELLS", 0)
+def every_table_is_long(monkeypatch):
+    monkeypatch.setattr(column_cache, "LONG_ROWS", 0)
     monkeypatch.setenv("FITGATE_THREADS", "2")
 
 
@@ -74,3 +79,57 @@ def test_a_subclass_of_a_built_in_check_stays_on_the_calling_thread(monkeypatch)
     suite = suite_for(fitgate.Data(test=homes()), None, ["data.constant", Own()])
     moved = scheduling.movable(suite.entries, runner.open_inputs(suite.setup).inputs)
     assert [entry.key for entry in moved] == ["data.constant"]
+
+
+@pytest.fixture
+def stored(here):
+    """The regression scene in Parquet, with its predictions stored."""
+    tables, models = scene("regression")
+    for name, frame in tables.items():
+        frame.assign(estimate=models["model"].predict(frame)).to_parquet(f"{name}.parquet")
+    roles = {"target": "price", "entity": "pin", "time": "sold_on", "segments": ["town"]}
+    files = {name: f"{name}.parquet" for name in tables}
+    return fitgate.Data(**files, **roles, prior="prior", prediction="estimate")
+
+
+def test_reading_ahead_spares_readings_and_changes_no_result(stored, monkeypatch):
+    monkeypatch.setenv("FITGATE_THREADS", "1")
+    monkeypatch.setattr(column_cache, "HELD_BYTES_IF_LONG", 0)
+    read, original = Counter(), Parquet.column
+
+    def counted(source, name):
+        read[source.rows, name] += 1
+        return original(source, name)
+
+    def run():
+        read.clear()
+        asking = [
+            "schema.range",
+            "data.changes",
+            "balance.smd",
+            "balance.classifier",
+            "balance.impact",
+        ]
+        return fitgate.run(stored, extends="avm", only=asking).results, read[1500, "age"]
+
+    monkeypatch.setattr(Parquet, "column", counted)
+    results, readings = run()
+    monkeypatch.setattr(scheduling, "asking_ahead", lambda *_: [])
+    assert "error" not in {each.status for each in results}
+    assert run() == (results, 6)
+    assert readings == 2  # ages differ, so balance.smd goes back for an exact p-value
+
+
+def test_a_run_on_stored_predictions_is_that_of_short_tables(stored, monkeypatch):
+    before = threadpool_info()
+    results = fitgate.run(stored, extends="avm").to_dict()["results"]
+    assert threadpool_info()[: len(before)] == before
+    monkeypatch.setattr(column_cache, "LONG_ROWS", 10**9)
+    assert_same(results, fitgate.run(stored, extends="avm").to_dict()["results"])
+
+
+def test_reading_ahead_leaves_errors_to_the_checks(stored):
+    checks = ["schema.range", {"data.changes": {"columns": ["absent"]}}, "balance.smd"]
+    results = fitgate.run(stored, checks=checks).results
+    assert [each.status == "error" for each in results] == [False, True, False]
+    assert "has no column 'absent'" in results[1].message

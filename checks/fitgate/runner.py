@@ -4,6 +4,7 @@ import datetime as dt
 import platform
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +18,7 @@ from fitgate.errors import FitgateError, NotGiven, SuiteError, Unjudgeable, desc
 from fitgate.inputs import Inputs
 from fitgate.inputs.preparation import OpenedInputs, open_inputs
 from fitgate.inputs.setup import Data
+from fitgate.suite import scheduling
 from fitgate.suite.coverage import (
     ALLOWED,
     scope_of,
@@ -27,9 +29,9 @@ from fitgate.suite.coverage import (
 from fitgate.suite.entries import Entry
 from fitgate.suite.exact_names import check_with_exact_names, waiver_with_exact_names
 from fitgate.suite.loading import Suite, load_suite, suite_for
+from fitgate.suite.reading_ahead import read_ahead
 from fitgate.suite.reference import purpose
 from fitgate.suite.review import Review
-from fitgate.suite.scheduling import movable
 from fitgate.tables.engines import Engine
 from fitgate.verdict.defaults import Situation
 from fitgate.verdict.judge import judge
@@ -184,14 +186,21 @@ def _run_checks(
     def work(entry: Entry) -> Result:
         return run_check(entry, inputs, strict, None if rows is None else offenders[entry.name])
 
-    moved = movable(entries, inputs)
-    with offered(work, moved) as futures:
-        elsewhere = {entry.name: future for entry, future in zip(moved, futures, strict=True)}
+    def finish(entry: Entry, future: Future[Result] | None = None) -> None:
+        announce(entry.name, len(results), len(entries))
+        results[entry.name] = future.result() if future and not future.cancel() else work(entry)
+
+    moved = scheduling.movable(entries, inputs)
+    with scheduling.without_blas_threads(inputs), offered(work, moved) as futures:
+        for entry in scheduling.going_first(entries, inputs):
+            finish(entry)
+        read_ahead(scheduling.asking_ahead(entries, inputs), inputs)
+        settled = {*results, *(entry.name for entry in moved)}
+        for entry in (each for each in entries if each.name not in settled):
+            finish(entry)
         # Having done its own, this thread takes back the others from the far end.
-        for entry in [*(each for each in entries if each.name not in elsewhere), *moved[::-1]]:
-            announce(entry.name, len(results), len(entries))
-            future = elsewhere.get(entry.name)
-            results[entry.name] = future.result() if future and not future.cancel() else work(entry)
+        for entry, future in zip(moved[::-1], futures[::-1], strict=True):
+            finish(entry, future)
     if rows is not None:
         rows += [each for found in offenders.values() for each in found]
     return [results[entry.name] for entry in entries]

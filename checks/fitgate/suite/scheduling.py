@@ -1,21 +1,20 @@
-"""Which checks may run on a second thread, while the calling thread runs the others.
+"""When each check runs on long tables, and which may go to a second thread.
 
-Users' models, checks, metrics and rules stay on the calling thread, one at a time and in the
-suite's order: they may not be thread-safe, and settings such as scikit-learn's are per thread.
+Users' models, checks, metrics and rules stay on the calling thread, one at a time: they may not be
+thread-safe, and settings such as scikit-learn's are per thread.
 So do checks that fit with LightGBM, whose number of threads is shared with any model of the user's.
 """
 
 import importlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from fitgate.common.parallel import thread_count
 from fitgate.inputs import Inputs
 from fitgate.suite.entries import Entry
-from fitgate.suite.registry import find_check
+from fitgate.suite.reading_ahead import AsksAhead
+from fitgate.tables.local import column_cache
 from fitgate.tables.local.table import ArrowTable
-
-FEWEST_CELLS = 2_000_000
-"""On less, the time goes to Python itself, which a second thread does not speed up."""
 
 _READ_ONLY_TABLES = frozenset(
     {
@@ -37,12 +36,25 @@ _READ_ONLY_TABLES = frozenset(
         "leakage.rows",
     }
 )
+_READ_PREDICTIONS = frozenset(
+    {
+        "balance.change",
+        "ratio.chasing",
+        "ratio.curve",
+        "ratio.sales",
+        "ratio.study",
+        "roll.agreement",
+        "roll.change",
+    }
+)
+"""These too read only tables, if the predictions are stored."""
 
 
 def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     """The entries to offer to a second thread, with all that they share made ready on this one."""
-    chosen = [entry for entry in entries if _reads_only_tables(entry)]
-    if not chosen or len(entries) == 1 or thread_count() == 1 or not _is_large_and_local(inputs):
+    keys = _READ_ONLY_TABLES if inputs.models else _READ_ONLY_TABLES | _READ_PREDICTIONS
+    chosen = [each for each in entries if each.key in keys and _is_built_in(each)]
+    if not chosen or len(entries) == 1 or thread_count() == 1 or not _is_long_and_local(inputs):
         return []
     try:
         _ = inputs.features  # the one thing that these checks ask of a model
@@ -51,16 +63,41 @@ def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     # Threads that enter one package by different modules can each find it half imported.
     for library in ("pandas", "scipy.special"):
         importlib.import_module(library)
-    return chosen
+    return sorted(chosen, key=_asks_ahead)  # by then their answers are ready
 
 
-def _reads_only_tables(entry: Entry) -> bool:
+def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
+    """`leakage.fit` holds train several times over, so it runs while little else is in memory."""
+    chosen = [each for each in entries if each.key == "leakage.fit" and _is_built_in(each)]
+    return chosen if _is_long_and_local(inputs) else []
+
+
+def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
+    """The entries that can share a pass over the columns."""
+    chosen = list(filter(_asks_ahead, entries))
+    return chosen if len(chosen) > 1 and _is_long_and_local(inputs) else []
+
+
+def without_blas_threads(inputs: Inputs) -> AbstractContextManager[object]:
+    """They spin while they wait for the cores that checks are using. A model may need them."""
+    if inputs.models or not _is_long_and_local(inputs):
+        return nullcontext()
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
+
+
+def _asks_ahead(entry: Entry) -> bool:
+    return isinstance(entry.check, AsksAhead) and _is_built_in(entry)
+
+
+def _is_built_in(entry: Entry) -> bool:
     """A user's subclass may do anything."""
-    return entry.key in _READ_ONLY_TABLES and type(entry.check) is find_check(entry.key)
+    return type(entry.check).__module__ == f"fitgate.families.{entry.key}"
 
 
-def _is_large_and_local(inputs: Inputs) -> bool:
+def _is_long_and_local(inputs: Inputs) -> bool:
+    """On short tables the time goes to Python itself, which a second thread does not speed up."""
     tables = inputs.tables.values()
-    if not all(isinstance(table, ArrowTable) for table in tables):
-        return False
-    return sum(table.rows * len(table.schema) for table in tables) >= FEWEST_CELLS
+    local = all(isinstance(table, ArrowTable) for table in tables)
+    return local and any(table.rows >= column_cache.LONG_ROWS for table in tables)

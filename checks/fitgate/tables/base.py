@@ -1,7 +1,7 @@
 """The questions that a check may ask of a table. An engine implements these and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_SEGMENTS = 10_000
+
+Question = Callable[[str], object]
+"""Asks a table about one column, so that the answer is remembered."""
 
 
 class TooManySegments(InputError):

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from pydantic import Field
 
@@ -11,6 +12,7 @@ from fitgate.common.options import Count, Number
 from fitgate.families.balance import _wording as wording
 from fitgate.families.balance._sides import REMEDY, WARNS_IN_PRESETS, Weighable
 from fitgate.inputs import Inputs
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Measurement, Note
 
 
@@ -35,6 +37,11 @@ class BalanceClassifier(Weighable, Limited):
     """Tighter limits that only warn."""
     max_rows: Count = Field(default=MAX_ROWS, ge=30)
     """A side with more rows is sampled."""
+
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        sides = self.sides(inputs)
+        drawn = [table.sample(self.max_rows) for table in (sides.sold, sides.others)]
+        yield from product(self.features(inputs, sides)[0], [table.moments for table in drawn])
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         sides = self.sides(inputs)

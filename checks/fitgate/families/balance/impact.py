@@ -23,6 +23,7 @@ from fitgate.inputs import Inputs
 from fitgate.models.predictions import Predictions
 from fitgate.stats.confidence import Floats
 from fitgate.tables import Table
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Excuse, Limits, Measurement, Note, Rows
 from fitgate.verdict.phrasing import number
 
@@ -86,6 +87,10 @@ class BalanceImpact(Limited, Sized, Tested):
         if self.metrics is None and written:
             return self.model_copy(update={"metrics": written})
         return self
+
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        drawn = inputs.table("population").sample(self.max_rows)
+        yield from ((column, drawn.moments) for column in inputs.features_of(drawn))
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         whole = [inputs.table(name) for name in ("population", "test")]

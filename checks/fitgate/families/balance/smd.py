@@ -1,5 +1,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from fitgate.analysis.propensity.cohorts import LEAST_LINKED, Cohorts
 from fitgate.analysis.propensity.features import require_comparable
 from fitgate.analysis.propensity.weights import Summarised
 from fitgate.check import LimitedByColumn, Output, Segmented
+from fitgate.common.kinds import LABELS
 from fitgate.common.names import matching
 from fitgate.common.options import Number
 from fitgate.errors import Unjudgeable
@@ -25,6 +28,7 @@ from fitgate.families.balance._sides import (
     large_enough,
 )
 from fitgate.inputs import Inputs
+from fitgate.tables.base import Question
 from fitgate.verdict.defaults import Situation
 from fitgate.verdict.measurement import Limits, Measurement, Note
 
@@ -64,6 +68,15 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
     def defaults_in(self, situation: Situation) -> dict[str, Any]:
         follows_max = self.max is None or self.max > 0.25 or (self.by and self.max < 0.1)
         return {"segment_max": self.max} if follows_max else {}
+
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        sides = self.sides(inputs)
+        groupings, _ = groupings_of(self, inputs, sides, "smd")
+        for column, table in product(self.features(inputs, sides)[0], (sides.sold, sides.others)):
+            labelled = table.schema.get(column) in LABELS
+            yield column, table.counts if labelled else table.moments
+            for by in groupings:
+                yield column, partial(table.counts_by if labelled else table.moments_by, by=by)
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         sides = self.sides(inputs)

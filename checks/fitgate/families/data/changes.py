@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from fitgate.errors import NotGiven
 from fitgate.inputs import Inputs
 from fitgate.stats.single_feature import ranks
 from fitgate.tables import Table, Tolerance
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Excuse, Measurement, above
 
 _ROUNDING = 0.01
@@ -77,6 +79,17 @@ class DataChanges(Compares, LimitedByColumn, Sized):
     excuses: tuple[Literal["ageing"], ...] = ("ageing",)
     """With `ageing`, a feature that moves with time, such as an age, only warns, unless `columns`
     names it."""
+
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        reference, key = inputs.table(self.reference), inputs.role("entity")
+
+        def changes(table: Table, column: str) -> object:
+            return table.changes(reference, key, {column: self._tolerance(table, column)})
+
+        for table in map(inputs.table, matching(inputs.tables, self.current)):
+            for column in self.chosen(inputs, table):
+                if table is not reference and not self._left_out(inputs, column, reference, table):
+                    yield column, partial(changes, table)
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
         key, named = inputs.role("entity", current), self.columns or ()

@@ -2,6 +2,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -21,12 +22,14 @@ from fitgate.check import (
     in_presets,
 )
 from fitgate.common.kinds import Kind
+from fitgate.common.names import matching
 from fitgate.common.options import Count, Number
 from fitgate.errors import NotGiven, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.stats.distances import higher_share_p, quantiles
 from fitgate.stats.oddities import finite, is_surely_a_code, sentinels
 from fitgate.tables import Counts, Moments, Table
+from fitgate.tables.base import Question
 from fitgate.verdict.defaults import Default
 from fitgate.verdict.measurement import Excuse, Limits, Measurement
 
@@ -92,6 +95,17 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
     over time, and a new code that `may_be_real`, such as -1."""
     if_chance: Literal["pass", "warn"] = "pass"
     """The status of a difference that is over its limit but could be chance."""
+
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        tables = [
+            inputs.table(each) for each in (self.reference, *matching(inputs.tables, self.current))
+        ]
+        columns = [
+            each
+            for each in self.chosen(inputs, *tables)
+            if tables[0].schema.get(each) in ("number", "date")
+        ]
+        yield from product(columns, [table.moments for table in tables])
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
         self.require_rows(reference.rows, current.rows)

@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from fitgate.common.memo import Latest
 
-HELD_BYTES = 32 * 2**20
-"""For each table, whatever its size."""
+HELD_BYTES = 256 * 2**20
+LONG_ROWS = 100_000
+HELD_BYTES_IF_LONG = 32 * 2**20
+"""Reading a short column is mostly overhead, whereas a long one comes about as fast as a copy."""
 
 _READS_BEFORE_HOLDING = 2
 
@@ -21,9 +23,12 @@ class ColumnCache:
     that makes one pass holds nothing. Beyond that, each thread keeps the column it is working on.
     """
 
-    def __init__(self, read: Callable[[str], pa.ChunkedArray], ids: Sequence[str]) -> None:
+    def __init__(
+        self, read: Callable[[str], pa.ChunkedArray], rows: int, ids: Sequence[str]
+    ) -> None:
         """`ids` are always held: they are slow to read, and name the rows in every example."""
-        self._read, self._ids, self._room = read, ids, HELD_BYTES
+        self._read, self._ids = read, ids
+        self._room = HELD_BYTES if rows < LONG_ROWS else HELD_BYTES_IF_LONG
         self._held: dict[str, pa.ChunkedArray] = {}
         self._reads: Counter[str] = Counter()
         self._latest = Latest()

@@ -3,7 +3,7 @@
 Among a million rows, the chance that any two different ones collide is about 3 in 100 million.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -135,7 +135,7 @@ def _examples(table: "ArrowTable", chosen: Mask, show: Sequence[str]) -> list[di
     return dated_examples(table, distinct.sort_by(order).slice(0, EXAMPLES).to_pylist())
 
 
-def _pairs(own: Keys, others: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def pairs(own: Keys, others: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The rows whose key occurs just once among `others`, and where it does."""
     order = np.argsort(others)
     ascending = others[order]
@@ -147,26 +147,20 @@ def _pairs(own: Keys, others: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp
     return here, order[single][found[here]]
 
 
-def changes(
-    table: "ArrowTable", other: "ArrowTable", key: str, tolerances: Mapping[str, Tolerance]
-) -> dict[str, Changes]:
-    here, there = _pairs(table.keys([key]), other.keys([key]).hashes)
-
-    def compare(column: str) -> Changes:
-        if table.kind(column) in LABELS or other.kind(column) in LABELS:
-            ours, theirs = _hashes(table, column)[here], _hashes(other.take(there), column)
-            known = (ours != hashing.NULL) & (theirs != hashing.NULL)
-            return Changes(int(known.sum()), int(np.count_nonzero(known & (ours != theirs))))
-        a, b = np.asarray(table.values(column))[here], np.asarray(other.values(column))[there]
-        known = ~(np.isnan(a) | np.isnan(b))
-        unequal = np.flatnonzero(known & (a != b))
-        a, b, allowed = a[unequal], b[unequal], tolerances[column]
-        with np.errstate(invalid="ignore"):
-            gap = np.abs(a - b)
-            room = np.maximum(allowed.absolute, allowed.relative * np.maximum(abs(a), abs(b)))
-        return Changes(int(known.sum()), int(np.count_nonzero(np.isinf(gap) | (gap > room))))
-
-    return dict(zip(tolerances, thread_map(compare, tolerances), strict=True))
+def changes(table: "ArrowTable", other: "ArrowTable", column: str, allowed: Tolerance) -> Changes:
+    """Between tables whose rows are paired."""
+    if table.kind(column) in LABELS or other.kind(column) in LABELS:
+        ours, theirs = _hashes(table, column), _hashes(other, column)
+        known = (ours != hashing.NULL) & (theirs != hashing.NULL)
+        return Changes(int(known.sum()), int(np.count_nonzero(known & (ours != theirs))))
+    a, b = table.numbers(column), other.numbers(column)
+    known = ~(np.isnan(a) | np.isnan(b))
+    unequal = np.flatnonzero(known & (a != b))
+    a, b = a[unequal], b[unequal]
+    with np.errstate(invalid="ignore"):
+        gap = np.abs(a - b)
+        room = np.maximum(allowed.absolute, allowed.relative * np.maximum(abs(a), abs(b)))
+    return Changes(int(known.sum()), int(np.count_nonzero(np.isinf(gap) | (gap > room))))
 
 
 def passes(values: Floats | Labels, test: RowTest) -> Mask:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -45,18 +46,19 @@ class ArrowTable(Table):
         kinds = {each.name: columns_.stored_kind(each.type) for each in source.schema}
         self._describe(name, kinds, source, reading)
         self.stored: Callable[[str], pa.ChunkedArray] = ColumnCache(
-            source.column, reading.identities
+            source.column, source.rows, reading.identities
         )
         self._within: tuple[ArrowTable, NDArray[np.intp]] | None = None
         self._rows = source.rows
         self._memo = Memo()
-        # Shared with every table derived from this one, so that they hold one column between them.
-        self._latest_numbers, self._latest_counts = Latest(), Latest()
+        self._latest_numbers = Latest()
+        self._latest_counts = Latest()  # one for this table and all that are derived from it
 
     def _derive(self, rows: int, stored: Callable[[str], pa.ChunkedArray], name: str = "") -> Self:
         derived = copy.copy(self)
         derived.name, derived._rows, derived.stored = name or self.name, rows, stored
         derived._memo, derived.drawn_from, derived._within = Memo(), None, None
+        derived._latest_numbers = Latest()
         return derived
 
     def take(self, rows: NDArray[np.intp], name: str = "") -> Self:
@@ -89,13 +91,15 @@ class ArrowTable(Table):
             return columns_.labels(self.stored(column))
         if self._within:
             whole, rows = self._within
-            return self._latest_numbers.get((whole, column), lambda: whole.numbers(column)).take(
-                rows
-            )
+            return whole._shared_numbers(column).take(rows)
         values = columns_.floats(self.stored(column))
         if column in self.reading.single_precision:
             return values.astype(np.float32).astype(np.float64)
         return self.reading.rounding[column](values) if column in self.reading.rounding else values
+
+    def _shared_numbers(self, column: str) -> Floats:
+        """For questions that follow one another and leave the values as they are."""
+        return self._latest_numbers.get((self, column), lambda: self.numbers(column))
 
     def _weights(self) -> Floats | None:
         return self._memo.get("weights", self._read_weights) if self.weight else None
@@ -126,10 +130,10 @@ class ArrowTable(Table):
     def _for_moments(self, column: str) -> tuple[Floats, bool]:
         if self.kind(column) == "other" or self._is_plain_text(column):
             return np.where(columns_.floats(self.stored(column).is_null()), np.nan, 0.0), False
-        values = self.values(column)
-        if isinstance(values, Labels):
-            return reductions.null_pattern(values), False
-        return values, True
+        if self.kind(column) in LABELS:
+            self.require_readable(column)
+            return reductions.null_pattern(columns_.labels(self.stored(column))), False
+        return self.numbers(column) if self._within else self._shared_numbers(column), True
 
     def moments(self, column: str) -> Moments:
         def measure() -> Moments:
@@ -209,7 +213,20 @@ class ArrowTable(Table):
     def changes(
         self, other: Table, key: str, tolerances: Mapping[str, Tolerance]
     ) -> Mapping[str, Changes]:
-        return matching.changes(self, self._beside(other, [key], list(tolerances)), key, tolerances)
+        beside = self._beside(other, [key], list(tolerances))
+
+        def paired() -> tuple[ArrowTable, ArrowTable]:
+            here, there = matching.pairs(self.keys([key]), beside.keys([key]).hashes)
+            return self.take(here), beside.take(there)
+
+        ours, theirs = self._memo.get(("paired", beside, key), paired)
+
+        def compare(column: str) -> Changes:
+            allowed = tolerances[column]
+            measure = partial(matching.changes, ours, theirs, column, allowed)
+            return ours._memo.get(("changes", column, allowed), measure)
+
+        return dict(zip(tolerances, thread_map(compare, tolerances), strict=True))
 
     def _beside(self, other: Table, on: Sequence[str], columns: Sequence[str] = ()) -> "ArrowTable":
         """The other table in this engine."""

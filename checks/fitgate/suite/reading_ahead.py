@@ -1,0 +1,40 @@
+"""One pass over the columns that answers what several checks are going to ask.
+
+Each would otherwise read every column of a long table again. Tables remember their answers, so
+this changes when the work is done and never what is found.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Protocol, runtime_checkable
+
+from fitgate.common.parallel import thread_map
+from fitgate.inputs import Inputs
+from fitgate.suite.entries import Entry
+from fitgate.suite.exact_names import check_with_exact_names
+from fitgate.tables.base import Question
+
+
+@runtime_checkable
+class AsksAhead(Protocol):
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        """Columns, each with a question that `measure` will put to a table about it."""
+
+
+def read_ahead(entries: Iterable[Entry], inputs: Inputs) -> None:
+    """Errors are left for the checks to meet again and report."""
+    by_column: dict[str, list[Question]] = defaultdict(list)
+    for entry in entries:
+        with suppress(Exception):
+            resolved = entry.check.resolved(inputs.situation)
+            check = check_with_exact_names(resolved, inputs.all_columns)
+            for column, question in check.questions(inputs) if isinstance(check, AsksAhead) else ():
+                by_column[column].append(question)
+
+    def answer(column: str) -> None:
+        for question in by_column[column]:
+            with suppress(Exception):
+                question(column)
+
+    thread_map(answer, by_column)
