@@ -1,6 +1,7 @@
 """Many columns as one long one, so that one small aggregation serves them all."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -15,23 +16,34 @@ if TYPE_CHECKING:
     from fitgate.tables.spark.table import SparkTable
 
 # With more at once, the code that Spark generates grows too long for the JVM to compile.
-_COLUMNS_PER_SCAN = 16
+_COLUMNS_PER_SCAN = 24
 
 
-def cells(table: "SparkTable", values: Sequence[str], by: Grouping | None) -> DataFrame:
-    """A row per row and value: its position `k`, the value `v`, group `g` and any weight `w`."""
+def carried_by(table: "SparkTable", by: Grouping | None) -> dict[str, str]:
+    """What each cell carries: its group `g` and any weight `w`."""
     weight = {"w": table.value(table.weight)} if table.weight else {}
-    return lengthened(table.data, values, g=table.group_code(by), **weight)
+    return {"g": table.group_code(by), **weight}
 
 
-def lengthened(frame: DataFrame, values: Sequence[str], **carried: str) -> DataFrame:
+def summarised(
+    frame: DataFrame,
+    values: Sequence[str],
+    summarise: Callable[[DataFrame], DataFrame],
+    **carried: str,
+) -> DataFrame:
+    """`summarise` gets a row per cell, with its value `v`, and groups by its column's position `k`.
+
+    Scans differ in no constant, so that they share the code that Spark generates and compiles.
+    """
     named = [f"{value} AS {name}" for name, value in carried.items()]
+    step = math.ceil(len(values) / math.ceil(len(values) / _COLUMNS_PER_SCAN))
     scans = []
-    for start in range(0, len(values), _COLUMNS_PER_SCAN):
-        part = ", ".join(values[start : start + _COLUMNS_PER_SCAN])
+    for start in range(0, len(values), step):
+        part = ", ".join(values[start : start + step])
         wide = frame.selectExpr(*named, f"array({part}) AS row")
         long = wide.selectExpr(*carried, "posexplode_outer(row) AS (k, v)")
-        scans.append(long.selectExpr(*carried, f"k + {start} AS k", "v"))
+        position = f"sequence({start}, {start + step})[k] AS k"
+        scans.append(summarise(long.selectExpr(*carried, position, "v")))
     return reduce(lambda first, second: first.union(second), scans)
 
 

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 
 from fitgate.common.kinds import LABELS
 from fitgate.tables.spark import limits, merging
-from fitgate.tables.spark.cells import aggregate, cells, runs, tallies
+from fitgate.tables.spark.cells import aggregate, carried_by, runs, summarised, tallies
 from fitgate.tables.spark.moments import effective_size
 from fitgate.tables.spark.pilot import Pilot
 from fitgate.tables.summaries import Counts, Grouping
@@ -64,10 +64,14 @@ def measure(
 def _exact(
     table: "SparkTable", columns: Sequence[str], by: Grouping | None, limit: int
 ) -> Iterator[tuple[str, dict[int, Counts]]]:
-    long = cells(table, [table.value(name) for name in columns], by)
-    long = long.selectExpr("*", "xxhash64(k, v) AS h")  # Spark's hash map spreads doubles badly
+    def count(cells: DataFrame) -> DataFrame:
+        # Spark's hash map spreads doubles badly.
+        cells = cells.selectExpr("*", "xxhash64(k, v) AS h")
+        return aggregate(cells, ["h", "k", "g", "v"], **tallies(bool(table.weight))).drop("h")
+
     # Nulls are counted too, so that only a column past the limit can come back with no rows.
-    counted = aggregate(long, ["h", "k", "g", "v"], **tallies(bool(table.weight))).drop("h")
+    values = [table.value(name) for name in columns]
+    counted = summarised(table.data, values, count, **carried_by(table, by))
     found = (counted if table.rows <= limit else _within(counted, limit)).toArrow()
     for at, column in runs(found, "k"):
         groups = runs(column.drop_null(), "g", then="v")

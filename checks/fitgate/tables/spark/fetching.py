@@ -36,6 +36,12 @@ def refuse_past_limit(table: "SparkTable", rows: int, columns: Sequence[str]) ->
         )
 
 
+def _release_unused_memory() -> None:
+    """Allocators keep what small arrays have freed, which is of no use to a long one."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
+
+
 class Fetcher:
     """Keeps the columns that it fetched last, as far as the limit allows."""
 
@@ -69,6 +75,7 @@ class Fetcher:
     def array(self, column: str, value: str, dtype: type[Number]) -> NDArray[Number]:
         """A number worked out from `column`, in little more memory than the answer takes."""
         refuse_past_limit(self._table, self._table.rows, [column])
+        _release_unused_memory()
         found, start = np.empty(self._table.rows, dtype), 0
         for piece in self._pieces([f"{value} AS value"], limits.PIECE_ROWS):
             part = found[start : start + piece.num_rows]
@@ -77,6 +84,7 @@ class Fetcher:
             part[:], start = piece["value"].to_numpy(), start + len(part)
         if start < len(found):
             raise self._unsteady()
+        _release_unused_memory()
         return found
 
     def rows_at(self, names: Sequence[str], rows: NDArray[np.intp]) -> pa.Table:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 
-from fitgate.tables.spark.cells import aggregate, cells, runs, tallies
+from fitgate.tables.spark.cells import aggregate, carried_by, runs, summarised, tallies
 from fitgate.tables.spark.moments import effective_size
 from fitgate.tables.spark.pilot import Pilot
 from fitgate.tables.spark.transfer import to_spark
@@ -37,12 +37,16 @@ def measure(
         seen = pilot.seen(name)
         edges += [{"cell": code ^ at, "edges": _edges(seen.get(code), 2**steps)} for code in codes]
     given = to_spark(table.spark, pa.Table.from_pylist(edges)).hint("broadcast")
-    long = cells(table, [table.value(name) for name in columns], by).where("isnotnull(v)")
-    # One whole number is the key that Spark looks up fastest.
-    long = long.selectExpr("*", "g ^ k AS cell").join(given, "cell")
-    binned = _binned(long, steps, exact_tails=by is None)
     totals = tallies(bool(table.weight)) | {"low": "min(v)", "high": "max(v)"}
-    found = aggregate(binned, ["bin", "k", "g", "tail"], **totals).toArrow()
+
+    def count(cells: DataFrame) -> DataFrame:
+        # One whole number is the key that Spark looks up fastest.
+        cells = cells.where("isnotnull(v)").selectExpr("*", "g ^ k AS cell").join(given, "cell")
+        binned = _binned(cells, steps, exact_tails=by is None)
+        return aggregate(binned, ["bin", "k", "g", "tail"], **totals)
+
+    values = [table.value(name) for name in columns]
+    found = summarised(table.data, values, count, **carried_by(table, by)).toArrow()
     return {
         columns[at]: {code: _counts(bins) for code, bins in runs(column, "g", then="low")}
         for at, column in runs(found, "k")

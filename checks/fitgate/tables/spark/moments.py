@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+from pyspark.sql import DataFrame
 
 from fitgate.common.kinds import LABELS
 from fitgate.tables.spark import sql
-from fitgate.tables.spark.cells import aggregate, cells
+from fitgate.tables.spark.cells import aggregate, carried_by, summarised
 from fitgate.tables.spark.transfer import to_spark
 from fitgate.tables.summaries import Grouping, Moments
 
@@ -26,6 +27,7 @@ _MOST_CANCELLATION = 100
 def measure(table: "SparkTable", by: Grouping | None) -> dict[str, dict[int, Moments]]:
     """By column and group code."""
     columns = [name for name in table.schema if name not in table.unreadable]
+    columns.sort(key=lambda name: str(table.types[name]))  # so that more scans share their code
     sums = _sums(table, columns, by)
     again = sorted({name for name, groups in sums.items() if any(map(_cancels, groups.values()))})
     if again:
@@ -55,13 +57,19 @@ def _sums(
         table.value(name) if _is_numeric(table, name) else f"if({table.is_null(name)}, null, 0D)"
         for name in columns
     ]
-    long = cells(table, values, by)
+    totals = _totals(bool(table.weight), "x - c" if centres else "x")
+    given = None
     if centres:
         k, g = zip(*centres, strict=True)
         given = to_spark(table.spark, pa.table({"k": k, "g": g, "c": list(centres.values())}))
-        long = long.join(given.hint("broadcast"), ["k", "g"])
-    long = long.selectExpr("*", f"if({sql.is_finite('v')}, v, null) AS x")
-    found = aggregate(long, ["k", "g"], **_totals(bool(table.weight), "x - c" if centres else "x"))
+
+    def summarise(cells: DataFrame) -> DataFrame:
+        if given is not None:
+            cells = cells.join(given.hint("broadcast"), ["k", "g"])
+        cells = cells.selectExpr("*", f"if({sql.is_finite('v')}, v, null) AS x")
+        return aggregate(cells, ["k", "g"], **totals)
+
+    found = summarised(table.data, values, summarise, **carried_by(table, by))
     sums: dict[str, dict[int, Sums]] = {name: {} for name in columns}
     for row in found.toArrow().to_pylist():
         if not table.weight:

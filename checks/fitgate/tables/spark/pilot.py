@@ -19,9 +19,9 @@ class Pilot:
         if by:
             names = list(dict.fromkeys([*columns, by.column]))
             rows = drawing.draw(table, table.usual_draw, by, names)
+            self._sample = table.in_memory(rows, names, weighted=False)
         else:
-            names, rows = list(table.schema), table.drawn(table.usual_draw)
-        self._sample = table.in_memory(rows, names, weighted=False)
+            self._sample = table.first_drawn(weighted=False)
 
     def seen(self, column: str) -> dict[int, Counts]:
         """By group code."""

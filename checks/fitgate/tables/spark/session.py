@@ -30,13 +30,17 @@ _VARIABLES |= {"SPARK_DRIVER_MEMORY": "spark.driver.memory"}
 # generates, which it otherwise names after its place in a query.
 _JAVA_OPTIONS = (
     "-XX:+UseParallelGC",
+    "-XX:InitialRAMPercentage=25",
+    "-XX:MetaspaceSize=256m",
     "-XX:Tier4InvocationThreshold=200000",
     "-XX:Tier4MinInvocationThreshold=20000",
     "-XX:Tier4CompileThreshold=400000",
     "-XX:Tier4BackEdgeThreshold=400000",
 )
 _FOR_MANY_QUERIES = {
+    "spark.buffer.pageSize": "4m",
     "spark.driver.extraJavaOptions": " ".join(_JAVA_OPTIONS),
+    "spark.memory.fraction": "0.4",  # leaves room to build a broadcast, which Spark does not count
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.codegen.cache.maxEntries": "1000",

@@ -17,6 +17,7 @@ from fitgate.tables.spark import counts, drawing, limits, matching, moments, sql
 from fitgate.tables.spark.columns import SparkColumns
 from fitgate.tables.spark.fetching import Fetcher, Number, OnDemand, refuse_past_limit
 from fitgate.tables.spark.session import failures
+from fitgate.tables.spark.spilling import FirstRows, Spilled
 from fitgate.tables.spark.transfer import upload
 from fitgate.tables.summaries import (
     Changes,
@@ -173,24 +174,28 @@ class SparkTable(SparkColumns):
     def usual_draw(self) -> int:
         return min(limits.SAMPLED_ROWS, limits.FETCHED_VALUES // len(self.schema))
 
-    def drawn(self, rows: int) -> pa.Table:
-        """At least `rows` rows, if there are that many. A smaller sample is their first rows."""
+    def first_drawn(self, rows: int | None = None, weighted: bool = True) -> ArrowTable:
+        """The first rows of a draw in its seeded order; by default all of the usual draw."""
 
-        def draw() -> pa.Table:
-            found = drawing.draw(self, drawing.with_margin(rows))
-            if self.rows <= self.usual_draw:
-                return found
-            shuffled = self.in_memory(found, list(self.schema)).sample(found.num_rows)
+        def draw() -> Spilled:
+            found = drawing.draw(self, drawing.with_margin(size))
+            shuffled = self.in_memory(found, names).sample(found.num_rows)
             assert shuffled.drawn_from
-            return found.take(shuffled.drawn_from[1])
+            _, order = shuffled.drawn_from
+            return Spilled(found.select(range(len(names))).take(order).rename_columns(names))
 
-        refuse_past_limit(self, min(rows, self.rows), list(self.schema))
-        return self.once(("drawn", rows), draw)
+        size, names = max(rows or 0, self.usual_draw), list(self.schema)
+        refuse_past_limit(self, min(size, self.rows), names)
+        drawn = self.once(("drawn", size), draw)
+        source = FirstRows(drawn, drawn.rows if rows is None else rows)
+        first = self._local(source, weighted)
+        first.stored = source.column  # a cache would bring the whole draw back into memory
+        return first
 
     def _all_rows(self) -> ArrowTable:
         """For a table that is no larger than the usual draw."""
         names = list(self.schema)
-        return self.once("all", lambda: self.in_memory(self.drawn(self.usual_draw), names))
+        return self.once("all", lambda: self.in_memory(drawing.draw(self, self.rows), names))
 
     def _on_driver(self) -> ArrowTable | None:
         """Counts of a small table are about as large as its rows, and far slower to get."""
@@ -203,8 +208,7 @@ class SparkTable(SparkColumns):
                 refuse_past_limit(self, size, list(self.schema))
                 part = self.derive(drawing.chosen(self, drawing.with_margin(size)))
                 return self._local(OnDemand(part)).sample(size)
-            first = self.drawn(max(size, self.usual_draw)).slice(0, size)
-            return self.in_memory(first, list(self.schema))
+            return self.first_drawn(size)
 
         if self.rows <= self.usual_draw:
             return self._all_rows().sample(rows)

@@ -18,7 +18,7 @@ from fitgate.tables.files.source import Column
 from fitgate.tables.files.spellings import MISSING
 from fitgate.tables.local.columns import stored_kind
 from fitgate.tables.spark import sql
-from fitgate.tables.spark.cells import aggregate, lengthened
+from fitgate.tables.spark.cells import aggregate, summarised
 
 _HEAD_ROWS = 1000
 _DAY, _TIME = r"\d{4}-\d\d-\d\d", r"[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
@@ -99,9 +99,13 @@ def _survey(frame: DataFrame, words: Mapping[str, str]) -> dict[str, list[_Form]
     for form, pattern in _FORMS.items():
         real = " AND isnotnull(try_cast(v as timestamp))" if pattern.startswith(_DAY) else ""
         cases.append(f"WHEN v RLIKE {sql.literal(f'(?is)^({pattern})$')}{real} THEN '{form}'")
-    long = lengthened(frame, list(words.values())).where("isnotnull(v)")
-    formed = long.selectExpr("*", f"CASE {' '.join(cases)} ELSE 'words' END AS form")
-    counted = aggregate(formed, ["k", "form"], n="count(1)", low="min(v)", high="max(v)")
+
+    def count(cells: DataFrame) -> DataFrame:
+        form = f"CASE {' '.join(cases)} ELSE 'words' END AS form"
+        formed = cells.where("isnotnull(v)").selectExpr("*", form)
+        return aggregate(formed, ["k", "form"], n="count(1)", low="min(v)", high="max(v)")
+
+    counted = summarised(frame, list(words.values()), count)
     names = list(words)
     forms: dict[str, list[_Form]] = {name: [] for name in names}
     for at, form, rows, low, high in sorted(counted.collect()):
