@@ -7,9 +7,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from fitgate.common.kinds import LABELS
+from fitgate.stats.kish import effective_size_of_sums
 from fitgate.tables.spark import limits, merging
 from fitgate.tables.spark.cells import aggregate, carried_by, runs, summarised, tallies
-from fitgate.tables.spark.moments import effective_size
 from fitgate.tables.spark.pilot import Pilot
 from fitgate.tables.summaries import Counts, Grouping
 from fitgate.verdict.phrasing import plural
@@ -88,5 +88,5 @@ def _counts(rows: pa.Table) -> Counts:
     if "weight" not in rows.column_names:
         return Counts(values, counts, counts, float(counts.sum()))
     weights = rows["weight"].to_numpy()
-    size = effective_size(float(weights.sum()), float(rows["squares"].to_numpy().sum()))
+    size = effective_size_of_sums(float(weights.sum()), float(rows["squares"].to_numpy().sum()))
     return Counts(values, counts, weights, size)

@@ -14,8 +14,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame
 
+from fitgate.stats.kish import effective_size_of_sums
 from fitgate.tables.spark.cells import aggregate, carried_by, runs, summarised, tallies
-from fitgate.tables.spark.moments import effective_size
 from fitgate.tables.spark.pilot import Pilot
 from fitgate.tables.spark.transfer import to_spark
 from fitgate.tables.summaries import Counts, Grouping
@@ -87,6 +87,8 @@ def _counts(bins: pa.Table) -> Counts:
         values=np.column_stack([low, high])[used],
         counts=np.column_stack([lower, n - lower])[used],
         weights=np.column_stack([lower_weight, weight - lower_weight])[used],
-        effective_n=effective_size(total, bins["squares"].to_numpy().sum()) if weighted else total,
+        effective_n=effective_size_of_sums(total, bins["squares"].to_numpy().sum())
+        if weighted
+        else total,
         rank_error=float((weight - lower_weight)[merged].max(initial=0) / total) if total else 0.0,
     )

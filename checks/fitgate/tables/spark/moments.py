@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from fitgate.common.kinds import LABELS
+from fitgate.stats.kish import effective_size_of_sums
 from fitgate.tables.spark import sql
 from fitgate.tables.spark.cells import aggregate, carried_by, summarised
 from fitgate.tables.spark.transfer import to_spark
@@ -109,12 +110,8 @@ def _cancels(sums: Sums) -> bool:
     return bool(varies) and not sums["second"] < _MOST_CANCELLATION * _spread(sums)
 
 
-def effective_size(weight: float, squares: float) -> float:
-    return weight * (weight / squares) if squares else 0.0
-
-
 def _moments(sums: Sums, numeric: bool) -> Moments:
-    size = effective_size(sums["weight"], sums["squares"])
+    size = effective_size_of_sums(sums["weight"], sums["squares"])
     mean = variance = low = high = math.nan
     if numeric and size:
         low, high = sums["low"], sums["high"]
@@ -126,7 +123,7 @@ def _moments(sums: Sums, numeric: bool) -> Moments:
         nulls=sums["rows"] - sums["known"],
         infinite=sums["known"] - sums["n"],
         null_share=sums["null_weight"] / sums["all_weight"] if sums["all_weight"] else math.nan,
-        effective_rows=effective_size(sums["all_weight"], sums["all_squares"]),
+        effective_rows=effective_size_of_sums(sums["all_weight"], sums["all_squares"]),
         effective_n=size,
         mean=mean,
         variance=variance,
