@@ -136,12 +136,12 @@ def test_a_season_that_the_model_follows_is_no_new_unit(key):
 
 def test_a_feature_that_broke_partway_through_test_fails_and_is_dated():
     def reversed_late(test):
-        return test.assign(size=test["size"].where(test.day < 950, 200 - test["size"]))
+        return test.assign(size=test["size"].where(test.day < 800, 200 - test["size"]))
 
     assert under_preset("model.beats_naive", **later(lambda test: test)).status == "pass"
     result = under_preset("model.beats_naive", **later(reversed_late))
-    assert result.status == "fail"
-    assert "day 9" in result.message
+    failed = [each.segment["day"] for each in result.findings if each.status == "fail" and each.segment]
+    assert int(failed[0].split()[0]) == pytest.approx(800, abs=1)
 
 
 def test_a_target_that_moved_is_not_blamed_on_overfitting():
