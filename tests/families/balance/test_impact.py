@@ -179,3 +179,5 @@ def test_a_preset_warns_of_a_gap_that_a_classifier_grows_surer_towards(unsampled
     for checks, expected in (([], status), (["balance.impact"], "fail")):
         report = fitgate.run(data, extends="classification", checks=checks, only="balance.impact")
         assert finding(report.results[0], statistic="uncovered").status == expected
+    report = fitgate.run(data, extends="classification", only=["balance.*", "schema.range"])
+    assert report.causes[0].status == status

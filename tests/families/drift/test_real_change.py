@@ -140,7 +140,9 @@ def test_a_feature_that_broke_partway_through_test_fails_and_is_dated():
 
     assert under_preset("model.beats_naive", **later(lambda test: test)).status == "pass"
     result = under_preset("model.beats_naive", **later(reversed_late))
-    failed = [each.segment["day"] for each in result.findings if each.status == "fail" and each.segment]
+    failed = [
+        each.segment["day"] for each in result.findings if each.status == "fail" and each.segment
+    ]
     assert int(failed[0].split()[0]) == pytest.approx(800, abs=1)
 
 
@@ -148,3 +150,13 @@ def test_a_target_that_moved_is_not_blamed_on_overfitting():
     data = fitgate.Data(**later(lambda t: t.assign(price=t.price + 11)), target="price", id="pin")
     (cause,) = fitgate.run(data, extends="regression", only="model.overfit").causes
     assert (cause.kind, "too high or too low" in cause.title) == ("drift", True)
+
+
+@pytest.mark.parametrize("column", ["size", "price"])
+def test_a_unit_that_changes_partway_through_test_fails(column):
+    def late(test):
+        return test.assign(**{column: test[column].where(test.day < 950, test[column] * 0.3)})
+
+    found = finding(under_preset("schema.range", **later(late)), statistic="rescaled")
+    assert (found.status, found.column, found.n) == ("fail", column, 50)
+    assert found.value == pytest.approx(0.3, rel=0.05)

@@ -6,8 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from fitgate.analysis.costs import TOLERATED, error_metric, rise_in_error
+from fitgate.analysis.distributions import outside
 from fitgate.analysis.examples import naming_columns
 from fitgate.analysis.expected_error import expected_rise
+from fitgate.analysis.levelling_off import easier_beyond
 from fitgate.analysis.metrics import Estimate, MetricOptions, Scored, difference, scored
 from fitgate.analysis.propensity.classifier import MAX_ROWS, sampling_note
 from fitgate.analysis.propensity.cohorts import cohorts, only_says_who_sold
@@ -24,14 +26,13 @@ from fitgate.models.predictions import Predictions
 from fitgate.stats.confidence import Floats
 from fitgate.tables import Table
 from fitgate.tables.base import Question
-from fitgate.verdict.measurement import Excuse, Limits, Measurement, Note, Rows
+from fitgate.verdict.measurement import Limits, Measurement, Note, Rows
 from fitgate.verdict.phrasing import number
 
 _UNRECORDED = Note(
     "Weights correct only for the features. A difference in something that was never recorded "
     "cannot be seen."
 )
-_EASIER = Excuse("easier", "the model errs less on the rows that are nearest to them")
 _CUTS_TRIED = 20  # about how many independent cuts the search for uncovered rows amounts to
 _MOST_NAMED = 3
 _RULED_OUT = 0.001  # test's own outcomes then outweigh what the predictions suggest
@@ -70,7 +71,7 @@ class BalanceImpact(Limited, Sized, Tested):
     """The largest share of the population that may have next to nothing like it in the sample."""
     excuses: tuple[Literal["easier"], ...] = ()
     """With `easier`, such rows only warn if they lie beyond the sample's range of a number, and a
-    classifier's error falls significantly towards them."""
+    classifier's error falls towards them."""
     metrics: tuple[MetricLimit, ...] | None = None
     """Limits that must hold on the population, such as `[{metric: cod, max: 15}]`. By default
     those that the suite's `model.metric` checks enforce on the whole test table."""
@@ -114,8 +115,7 @@ class BalanceImpact(Limited, Sized, Tested):
             yield from self._expected_error(inputs, test, population, features)
         for limit in self.metrics or ():
             yield _against_limit(limit, all_rows, plain, reweighted, inputs.seed, features)
-        excuse = _EASIER if _eases_towards_the_gap(plain, rise, population, features) else None
-        yield from self._coverage(inputs, sample, population, features, excuse)
+        yield from self._coverage(inputs, sample, population, features)
         yield _UNRECORDED
         if note := sampling_note("The estimate", *zip(whole, drawn, strict=True)):
             yield Note(note)
@@ -173,20 +173,25 @@ class BalanceImpact(Limited, Sized, Tested):
         sample: Table,
         population: Table,
         features: Mapping[str, float],
-        excuse: Excuse | None,
     ) -> Iterator[Output]:
         found = uncovered(propensity(inputs, sample, population))
-        shown = number(found.sample_share, "share")
+        shown, limits = number(found.sample_share, "share"), Limits(max=self.max_uncovered)
+        excuse = cost = None
+        if outside(found.share, limits):
+            excuses = [easier_beyond(inputs, column) for column in features]
+            excuse = excuses[0] if excuses and all(excuses) else None
+            cost = f"The error on {found.share:.0%} of the population is unknown"
         yield Measurement(
             "uncovered",
             found.share,
-            Limits(max=self.max_uncovered),
+            limits,
             table="population",
             n=population.rows,
             p_value=found.p_value,
             comparisons=_CUTS_TRIED,
             rule="chance",
             excuse=excuse,
+            cost=cost,
             unit="share",
             label="share with next to nothing like it in the sample",
             detail=f"such rows are {shown} of the sample{_differing_in(features)}",
@@ -200,14 +205,6 @@ class BalanceImpact(Limited, Sized, Tested):
             return frame[uncovered(propensity(inputs, sample, whole)).rows]
 
         yield Rows("population", "has nothing like it in the sample", fetch, statistic="uncovered")
-
-
-def _eases_towards_the_gap(
-    rows: Scored, rise: Estimate, population: Table, features: Mapping[str, float]
-) -> bool:
-    """A probability levels off past the last rows seen, where an amount may keep on moving."""
-    ordered = all(population.kind(column) == "number" for column in features)
-    return bool(features) and ordered and rows.classes is not None and rise.high < 0
 
 
 def _weights(inputs: Inputs, basis: Table, test: Table, population: Table) -> Floats:

@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from fitgate.analysis.comparisons import CHANCE_RULES, GROUPS_WARN, Contrast
-from fitgate.analysis.distributions import distribution_exhibit, part_of
+from fitgate.analysis.distributions import distribution_exhibit, outside, part_of
 from fitgate.analysis.examples import counted_rows, offending_values, quoted, shown
+from fitgate.analysis.levelling_off import easier_beyond
 from fitgate.analysis.privacy import is_private
 from fitgate.check import (
     MODEL_PRESETS,
@@ -23,7 +24,7 @@ from fitgate.check import (
 )
 from fitgate.common.kinds import Kind
 from fitgate.common.names import matching
-from fitgate.common.options import Count, Number
+from fitgate.common.options import Count, Flag, Number
 from fitgate.errors import NotGiven, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.stats.distances import higher_share_p, quantiles
@@ -59,6 +60,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
 
     Areas in square metres can fit inside a range of square feet. So in the population, and wherever
     over 5% of values are outside, a feature also fails when its quartiles all moved by one factor.
+    Under `split: time` so does a feature or the target if that holds of the values outside alone.
     """
 
     key = "schema.range"
@@ -68,7 +70,9 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         "Restore the unit, and write missing values as nulls. If the values are real, the model is "
         "extrapolating: train on rows that cover them. For a part of the date, give `time`."
     )
-    presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
+    presets = in_presets(
+        *MODEL_PRESETS, current=["test", "population"], unless_listed={"allow_easier": True}
+    )
     limits_are_shares = True
     defaults = (
         Default(
@@ -93,6 +97,9 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
     excuses: tuple[Literal["constant", "trend", "may_be_real"], ...] = ("may_be_real",)
     """What only warns: a feature that is `constant` in the reference, one that follows a `trend`
     over time, and a new code that `may_be_real`, such as -1."""
+    allow_easier: Flag = False
+    """Only warn of a population that runs on past a classifier's range, where `balance.impact`
+    would find those rows `easier`."""
     if_chance: Literal["pass", "warn"] = "pass"
     """The status of a difference that is over its limit but could be chance."""
 
@@ -117,13 +124,22 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         yield from self.each_column(
             "out_of_range", columns, lambda each: self._column(contrast, each), table=current.name
         )
+        target = inputs.roles.target
+        is_amount = all(each.schema.get(target or "") == "number" for each in (reference, current))
+        if target and is_amount and self.columns is None and not matching([target], self.exclude):
+            yield from self._partly_rescaled(contrast, target)
 
     def _column(self, contrast: Contrast, column: str) -> Iterator[Output]:
         if column not in (self.columns or ()) and (reason := contrast.why_left_out(column)):
             raise Unjudgeable(reason)
         if (kind := contrast.kind(column)) not in ("number", "date"):
             raise Unjudgeable("it is not a number or a date, so it has no range")
-        yield self._outside(contrast, column, self.margin, self.limits_for(column))
+        far = self._outside(contrast, column, self.margin, self.limits_for(column))
+        may_ease = self.allow_easier and outside(far.value or 0, far.limits)
+        if may_ease and (excuse := _easier(contrast, far)):
+            detail = f"{far.detail}; {excuse.reason}"
+            far = replace(far, limits=Limits(warn_max=far.limits.max), detail=detail)
+        yield far
         yield _rows_outside(contrast, column, "out_of_range", self.margin)
         near = self._outside(contrast, column, _NEAR, Limits(warn_max=self.max_outgrown))
         if near.evidence["rows"] and self.max_outgrown is not None:
@@ -132,7 +148,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         if kind == "number" and near.evidence["rows"]:
             yield from self._new_codes(contrast, column)
         if kind == "number" and (contrast.has_population or (near.value or 0) > _SUSPECT):
-            yield from self._rescaled(contrast, column)
+            yield from self._rescaled(contrast, column) or self._partly_rescaled(contrast, column)
 
     def _outside(
         self, contrast: Contrast, column: str, margin: float, limits: Limits
@@ -200,14 +216,29 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
                 contrast.inputs, contrast.current, "new_code", reason, column, pick
             )
 
-    def _rescaled(self, contrast: Contrast, column: str) -> Iterator[Output]:
-        """Amounts whose quartiles all moved by one factor. Zeros are the same in any unit."""
+    def _rescaled(self, contrast: Contrast, column: str) -> list[Output]:
         reference, current = contrast.reference, contrast.current
         usual, mean = reference.moments(column).mean, current.moments(column).mean
         # Means are at hand, and spare nearly every column the counting.
         if reference.moments(column).minimum < 0 or usual / 2 < mean < usual * 2:
+            return []
+        return list(self._new_unit(contrast, column, current.counts(column)))
+
+    def _partly_rescaled(self, contrast: Contrast, column: str) -> Iterator[Output]:
+        """A unit that changed from some date on leaves the other values as they were."""
+        known = contrast.reference.moments(column)
+        if contrast.inputs.split != "time" or not known.minimum >= 0:
             return
-        before, now = (_positive(table.counts(column)) for table in (reference, current))
+        low, high = _bounds(known, "number", _NEAR)
+        if _beyond(contrast.current, column, low, high)[0] > _SUSPECT:
+            counts = contrast.current.counts(column)
+            strays = part_of(counts, (counts.values < low) | (counts.values > high))
+            yield from self._new_unit(contrast, column, strays)
+
+    def _new_unit(self, contrast: Contrast, column: str, values: Counts) -> Iterator[Output]:
+        """Amounts whose quartiles all moved by one factor. Zeros are the same in any unit."""
+        reference, current = contrast.reference, contrast.current
+        before, now = _positive(reference.counts(column)), _positive(values)
         if min(before.n, now.n) < max(1, self.min_rows) or not before.effective_n * now.effective_n:
             return
         old, new = (
@@ -235,13 +266,25 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
             rule=CHANCE_RULES[self.if_chance],
             excuse=_trend(contrast, column),
             label=f"ratio of its median to {reference.name}'s",
-            detail=f"{write(new[1])} against {write(old[1])}, and the quartiles moved alike",
+            detail=f"{write(new[1])} against {write(old[1])}, and the quartiles moved alike"
+            + f" in {now.n:,} values" * (values.n < current.counts(column).n),
             cause="The unit of {columns} seems to have changed in {table}",
             remedy=f"Convert it to the unit that {reference.name} uses, where the table is built.",
         )
         sides = {reference.name: before, current.name: now}
         if not is_private(contrast.inputs, column, self):
             yield from distribution_exhibit(column, "number", sides, quoted, current.name)
+
+
+def _easier(contrast: Contrast, found: Measurement) -> Excuse | None:
+    """A tail of the population runs on from the edge of the range, whereas a break leaves a gap."""
+    column = str(found.column)
+    if contrast.current.name != "population" or contrast.kind(column) != "number":
+        return None
+    known = contrast.reference.moments(column)
+    past_the_edge = _beyond(contrast.current, column, known.minimum, known.maximum)[0]
+    runs_on = past_the_edge > (1 + _NEAR / 2) * (found.value or 0)
+    return easier_beyond(contrast.inputs, column) if runs_on else None
 
 
 def _trend(contrast: Contrast, column: str) -> Excuse | None:
