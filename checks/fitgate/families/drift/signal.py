@@ -159,12 +159,12 @@ def _associations(
     """In each stretch of the reference, and then now. Levels are ordered by their mean target."""
     import pandas as pd
 
-    parts = [each[[column, target]] for each in (*stretches, now)]
-    rows = pd.concat(parts, keys=range(len(parts)))
-    part = rows.index.get_level_values(0).to_numpy()
-    feature, outcome = rows[column], _numbers(rows[target])
+    parts = [*stretches, now]
+    part = np.repeat(np.arange(len(parts)), [len(each) for each in parts])
+    feature = pd.concat([each[column] for each in parts], ignore_index=True)
+    outcome = _numbers(pd.concat([each[target] for each in parts], ignore_index=True))
     if not pd.api.types.is_numeric_dtype(feature):
-        known = pd.Series(ranks(outcome), rows.index).where(part < len(stretches))
+        known = pd.Series(ranks(outcome)).where(part < len(stretches))
         if feature[part < len(stretches)].nunique() > _MOST_LEVELS:
             return [_Association()] * len(parts)
         feature = known.groupby(feature, observed=True).transform("mean")
