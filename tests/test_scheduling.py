@@ -107,6 +107,7 @@ def test_reading_ahead_spares_readings_and_changes_no_result(stored, monkeypatch
             "schema.range",
             "data.changes",
             "balance.smd",
+            "balance.distribution",
             "balance.classifier",
             "balance.impact",
         ]
@@ -116,7 +117,7 @@ def test_reading_ahead_spares_readings_and_changes_no_result(stored, monkeypatch
     results, readings = run()
     monkeypatch.setattr(scheduling, "asking_ahead", lambda *_: [])
     assert "error" not in {each.status for each in results}
-    assert run() == (results, 6)
+    assert run() == (results, 7)
     assert readings == 2  # ages differ, so balance.smd goes back for an exact p-value
 
 
@@ -133,3 +134,11 @@ def test_reading_ahead_leaves_errors_to_the_checks(stored):
     results = fitgate.run(stored, checks=checks).results
     assert [each.status == "error" for each in results] == [False, True, False]
     assert "has no column 'absent'" in results[1].message
+
+
+def test_two_entries_for_one_check_share_no_answer(stored):
+    checks = [
+        {"data.constant": {"name": "strict", "max": 0.1, "table": "train"}},
+        {"data.constant": {"name": "lax", "max": 1, "table": "train"}},
+    ]
+    assert [each.status for each in fitgate.run(stored, checks=checks).results] == ["warn", "pass"]

@@ -53,6 +53,10 @@ class Inputs:
         """Work that several checks share, done once in a run."""
         return self._memo.get(key, work)
 
+    def by_column(self, key: Hashable, work: Callable[[str], Answer]) -> Callable[[str], Answer]:
+        """`work`, done once for each column, so that it can be done ahead of its check."""
+        return lambda column: self.remember((key, column), lambda: work(column))
+
     def table(self, name: str) -> Table:
         if name not in self.tables:
             raise NotGiven(f"needs a '{name}' table under `data`")

@@ -1,6 +1,6 @@
 """One pass over the columns that answers what several checks are going to ask.
 
-Each would otherwise read every column of a long table again. Tables remember their answers, so
+Each would otherwise read every column of a long table again. The answers are remembered, so
 this changes when the work is done and never what is found.
 """
 
@@ -19,7 +19,7 @@ from fitgate.tables.base import Question
 @runtime_checkable
 class AsksAhead(Protocol):
     def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
-        """Columns, each with a question that `measure` will put to a table about it."""
+        """Columns, each with a question that `measure` will ask. None may run users' code."""
 
 
 def read_ahead(entries: Iterable[Entry], inputs: Inputs) -> None:

@@ -67,9 +67,9 @@ def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
 
 
 def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
-    """`leakage.fit` holds train several times over, so it runs while little else is in memory."""
+    """Replaying a model takes several copies of train, so it is done while little else is held."""
     chosen = [each for each in entries if each.key == "leakage.fit" and _is_built_in(each)]
-    return chosen if _is_long_and_local(inputs) else []
+    return chosen if inputs.models and _is_long_and_local(inputs) else []
 
 
 def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 MAX_SEGMENTS = 10_000
 
 Question = Callable[[str], object]
-"""Asks a table about one column, so that the answer is remembered."""
+"""Works out something about one column, and remembers it."""
 
 
 class TooManySegments(InputError):

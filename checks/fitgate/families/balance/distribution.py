@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from fitgate.analysis import distributions
@@ -12,6 +12,7 @@ from fitgate.families.balance import _wording as wording
 from fitgate.families.balance._sides import REMEDY, WARNS_IN_PRESETS, Weighable
 from fitgate.inputs import Inputs
 from fitgate.tables import Table
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Measurement, Note
 
 
@@ -34,6 +35,11 @@ class BalanceDistribution(Weighable, LimitedByColumn):
     allow_for_levels: Flag = True
     """With over 20 levels, add to the limit the total variation that sampling noise gives."""
 
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        sides = self.sides(inputs)
+        unweighted = self._unweighted(inputs, sides)
+        yield from ((column, unweighted) for column in self.features(inputs, sides)[0])
+
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         sides = self.sides(inputs)
         columns, aside = self.features(inputs, sides)
@@ -43,10 +49,15 @@ class BalanceDistribution(Weighable, LimitedByColumn):
         if self.weights:
             weighted, note = self.reweighted(inputs, sides)
             yield note
-        importance = wording.importance(inputs)
+        importance, unweighted = wording.importance(inputs), self._unweighted(inputs, sides)
 
         def distance(column: str) -> Iterator[Measurement]:
-            measured = self._column(sides, weighted, column, label_writer(inputs, column, self))
+            measured = unweighted(column)
+            if weighted:
+                write = label_writer(inputs, column, self)
+                after = self._compare(column, weighted, sides.population, "population", write)
+                value = min(1.0, (after.value or 0.0) / sides.dilution)
+                measured = wording.after_weighting(replace(after, value=value), measured.value)
             yield wording.beside_importance(measured, importance)
 
         found = list(self.each_column("distribution", columns, distance))
@@ -61,17 +72,14 @@ class BalanceDistribution(Weighable, LimitedByColumn):
             kind, write = sides.others.kind(column), label_writer(inputs, column, self)
             yield from distributions.distribution_exhibit(column, kind, counts, write)
 
-    def _column(
-        self, sides: Cohorts, weighted: Summarised | None, column: str, write: LabelWriter
-    ) -> Measurement:
-        require_comparable(column, sides.sold, sides.others)
-        wording.require_values(column, sides, self.min_rows)
-        before = self._compare(column, sides.sold, sides.others, sides.names[1], write)
-        if not weighted:
-            return before
-        after = self._compare(column, weighted, sides.population, "population", write)
-        value = min(1.0, (after.value or 0.0) / sides.dilution)
-        return wording.after_weighting(replace(after, value=value), before.value)
+    def _unweighted(self, inputs: Inputs, sides: Cohorts) -> Callable[[str], Measurement]:
+        def measure(column: str) -> Measurement:
+            require_comparable(column, sides.sold, sides.others)
+            wording.require_values(column, sides, self.min_rows)
+            write = label_writer(inputs, column, self)
+            return self._compare(column, sides.sold, sides.others, sides.names[1], write)
+
+        return inputs.by_column((type(self), repr(self.model_dump())), measure)
 
     def _compare(
         self, column: str, ours: Summarised, theirs: Table, name: str, write: LabelWriter

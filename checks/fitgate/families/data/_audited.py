@@ -1,7 +1,7 @@
 """What the checks of the audit share: their place in presets, and the columns that they read."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from fitgate.analysis.row_keys import numbers_rows
@@ -10,6 +10,7 @@ from fitgate.common.names import matching
 from fitgate.errors import Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.tables import Counts, Table
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Limits, Measurement, Severity
 from fitgate.verdict.phrasing import number, plural
 
@@ -27,16 +28,28 @@ class ColumnAudit(OnTables, OnColumns):
 
     severity: Severity = "warn"
 
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        for table in map(inputs.table, matching(inputs.tables, self.table)):
+            audit = self._audit(inputs, table)
+            yield from ((column, audit) for column in self._columns(inputs, table))
+
     def measure_table(self, inputs: Inputs, table: Table) -> Iterator[Output]:
+        statistic, columns = self.key.rpartition(".")[2], self._columns(inputs, table)
+        yield from self.each_column(
+            statistic, columns, self._audit(inputs, table), table=table.name
+        )
+
+    def _audit(self, inputs: Inputs, table: Table) -> Callable[[str], list[Output]]:
+        key = (type(self), repr(self.model_dump()), table)
+        return inputs.by_column(
+            key, lambda column: list(self.measure_column(inputs, table, column))
+        )
+
+    def _columns(self, inputs: Inputs, table: Table) -> list[str]:
         roles = inputs.roles
         valued = {name for role, name in roles.named() if role not in ("id", "entity", "weight")}
         valued = (valued & table.schema.keys()) - set(matching(valued, roles.ignore))
-        yield from self.each_column(
-            self.key.rpartition(".")[2],
-            self.chosen(inputs, table, default=[*inputs.features_of(table), *valued]),
-            lambda column: self.measure_column(inputs, table, column),
-            table=table.name,
-        )
+        return self.chosen(inputs, table, default=[*inputs.features_of(table), *valued])
 
     @abstractmethod
     def measure_column(self, inputs: Inputs, table: Table, column: str) -> Iterator[Output]: ...

@@ -1,5 +1,6 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,11 +16,13 @@ from fitgate.analysis.provenance.pooled import (
 )
 from fitgate.analysis.row_keys import MOST_CLASSES, readable
 from fitgate.check import MODEL_PRESETS, Compares, OnColumns, Output, in_presets
+from fitgate.common.names import matching
 from fitgate.common.options import Count
 from fitgate.common.parallel import thread_map
 from fitgate.errors import NotGiven
 from fitgate.inputs import Inputs
 from fitgate.tables import Table
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Excuse, Limits, Measurement
 
 Found = Iterator[tuple[str | None, str, Excuse | None]]
@@ -42,8 +45,12 @@ class _Clues:
     most: float
 
 
+def _clue_reader(inputs: Inputs, train: Table, test: Table) -> Callable[[str], _Clues | None]:
+    return inputs.by_column(("pooled", train, test), partial(_clues, train, test))
+
+
 def _clues(train: Table, test: Table, column: str) -> _Clues | None:
-    if not (tally := Tally.of(train, test, column)):
+    if not train.moments(column).n or not (tally := Tally.of(train, test, column)):
         return None
     values = tally.values
     may_be_grouped = 1 < len(values) <= 0.9 * tally.pooled.sum() and bool(
@@ -80,16 +87,24 @@ class LeakagePooled(Compares, OnColumns):
     excuses: tuple[Literal["may_be_shares"], ...] = ("may_be_shares",)
     """With `may_be_shares`, scaling only warns if just two ends of ranges point to it."""
 
-    def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
-        columns = [
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        reference = inputs.table(self.reference)
+        for current in map(inputs.table, matching(inputs.tables, self.current)):
+            read = _clue_reader(inputs, reference, current)
+            yield from ((column, read) for column in self._numbers(inputs, reference, current))
+
+    def _numbers(self, inputs: Inputs, reference: Table, current: Table) -> list[str]:
+        return [
             each
             for each in self.chosen(inputs, reference)
             if readable(each, reference, current)
             and reference.kind(each) == "number"
-            and reference.moments(each).n
             and each != inputs.roles.target
         ]
-        counted = thread_map(lambda column: _clues(reference, current, column), columns)
+
+    def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
+        columns = self._numbers(inputs, reference, current)
+        counted = thread_map(_clue_reader(inputs, reference, current), columns)
         clues = {column: each for column, each in zip(columns, counted, strict=True) if each}
         if not clues:
             raise NotGiven("needs a numeric feature in both tables, whose values can be counted")
