@@ -1,7 +1,11 @@
+import weakref
+
+import numpy as np
 import pytest
 
-from fitgate.common.memo import Latest
+from fitgate.common.memo import Latest, Memo
 from fitgate.common.parallel import in_background
+from fitgate.errors import Unjudgeable
 
 
 def test_each_thread_keeps_its_last_answer_and_no_failure(monkeypatch):
@@ -12,3 +16,17 @@ def test_each_thread_keeps_its_last_answer_and_no_failure(monkeypatch):
     with pytest.raises(ZeroDivisionError):
         latest.get("b", lambda: 1 / 0)
     assert [latest.get("b", lambda: 4), latest.get("a", lambda: 5)] == [4, 5]
+
+
+def test_a_remembered_refusal_keeps_none_of_its_work_in_memory():
+    memo, held = Memo(), []
+
+    def refuse():
+        column = np.zeros(3)
+        held.append(weakref.ref(column))
+        raise Unjudgeable("free text")
+
+    for _ in range(2):
+        with pytest.raises(Unjudgeable, match="free text"):
+            memo.get("notes", refuse)
+    assert [each() for each in held] == [None]

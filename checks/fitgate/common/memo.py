@@ -43,11 +43,12 @@ class Memo:
                 try:
                     answer = work()
                 except FitgateError as error:
-                    self._answers[key] = error
-                    raise
-                if not keep(answer):
-                    return answer
-                self._answers[key] = answer
+                    # Its traceback would keep every column that the work had read.
+                    self._answers[key] = error.with_traceback(None)
+                else:
+                    if not keep(answer):
+                        return answer
+                    self._answers[key] = answer
         if isinstance(self._answers[key], FitgateError):
             raise self._answers[key]
         return self._answers[key]

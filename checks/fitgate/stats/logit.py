@@ -105,7 +105,7 @@ def maximise(
         beta, gain, current = beta + length * step, current - after, after
         if gain < 1e-10 or (gain < 1e-6 and np.abs(design @ step).max() > 0.5):
             break
-    return beta, step, covariance, (start, current)
+    return beta, step, np.asarray(covariance, float), (start, current)
 
 
 def principal_components(terms: Floats, count: int) -> tuple[Floats, Floats]:
