@@ -18,7 +18,7 @@ FETCHED_VALUES = 50_000_000
 HELD_BYTES = 64 * 2**20
 """Fetched columns that each table keeps for the next check."""
 
-PIECE_ROWS = 1_000_000
+PIECE_ROWS = 2_000_000
 """A longer column comes in pieces, since putting it in order takes five times its size."""
 
 BATCH_VALUES = 20_000_000

@@ -16,13 +16,16 @@ class Spilled:
         self.schema, self.rows = rows.schema, rows.num_rows
         self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        with pa.ipc.new_file(self._file, rows.schema) as writer:
-            writer.write_table(rows)
+        self._starts: dict[str, int] = {}
+        for name in rows.column_names:
+            self._starts[name], column = self._file.tell(), rows.select([name])
+            with pa.ipc.new_stream(self._file, column.schema) as writer:
+                writer.write_table(column)
 
     def column(self, name: str) -> pa.ChunkedArray:
-        options = pa.ipc.IpcReadOptions(included_fields=[self.schema.get_field_index(name)])
         with self._lock:
-            return pa.ipc.open_file(self._file, options=options).read_all().column(0)
+            self._file.seek(self._starts[name])
+            return pa.ipc.open_stream(self._file).read_all().column(0)
 
 
 class FirstRows(Source):
