@@ -13,6 +13,8 @@ from fitgate.stats.confidence import Floats, Mask
 from fitgate.stats.ratio_inference import t_tail
 from fitgate.tables import Grouping, Table
 
+Ranks = NDArray[np.int32]
+
 _AREA_SPREAD = 0.15
 """How far apart the markets of areas are taken to move, in logs, before any sale is seen."""
 _MEDIAN_ERROR = 1.4826 * 1.2533  # of one sale, in median absolute deviations
@@ -46,19 +48,19 @@ def by_area(roll: Roll, evidence: Evidence, by: Grouping) -> Iterator[tuple[str,
 
 
 def _standing_by_area(roll: Roll, by: Grouping) -> Iterator[tuple[str, NDArray[np.intp]]]:
-    rows = np.flatnonzero(roll.standing)
-    return ((label, rows[at]) for label, at in _members(roll.table, by, rows))
+    for label, rows in _members(roll.table, by):
+        if len(rows := rows[roll.standing[rows]]):
+            yield label, rows
 
 
 def _members(
-    table: Table, by: Grouping, rows: NDArray[np.intp]
+    table: Table, by: Grouping, rows: NDArray[np.intp] | slice = slice(None)
 ) -> Iterator[tuple[str, NDArray[np.intp]]]:
-    """For each group that has some of these rows, their positions among them."""
+    """For each group, its positions among these rows."""
     codes, labels = table.group_codes(by)
     codes = codes[rows].astype(np.int16)  # enough for any segments, and sorted in linear time
     ends = np.cumsum(np.bincount(codes, minlength=len(labels)))
-    members = np.split(np.argsort(codes, kind="stable"), ends[:-1])
-    return ((label, at) for label, at in zip(labels, members, strict=True) if len(at))
+    return zip(labels, np.split(np.argsort(codes, kind="stable"), ends[:-1]), strict=True)
 
 
 def _support(changes: Floats, sold: Floats, evidence: Evidence, allowed: float) -> Support:
@@ -100,19 +102,23 @@ def _rank_correlation(prior: Floats, later: Floats, chosen: Mask) -> float | Non
     first, second = (_centred_ranks(each, chosen) for each in (prior, later))
     if not first.any():
         return None
-    spread = math.sqrt((first @ first) * (second @ second))
-    return float(np.clip(first @ second / spread, -1, 1)) if spread else 0.0
+
+    def product(left: Ranks, right: Ranks) -> float:
+        return float(np.einsum("i,i", left, right, dtype=float))
+
+    spread = math.sqrt(product(first, first) * product(second, second))
+    return float(np.clip(product(first, second) / spread, -1, 1)) if spread else 0.0
 
 
-def _centred_ranks(values: Floats, chosen: Mask) -> Floats:
-    """Average ranks less their mean, in half the memory that `ranks` takes."""
+def _centred_ranks(values: Floats, chosen: Mask) -> Ranks:
+    """How many values are below each, less those above. `ranks` takes twice the memory."""
     values = values[chosen]
-    order, ranks = np.argsort(values), np.empty(len(values))
+    order, ranks = np.argsort(values), np.empty(len(values), np.int32)
     values.sort()
     for part in _blocks(len(values)):
         below = np.searchsorted(values, values[part], "left")
         above = len(values) - np.searchsorted(values, values[part], "right")
-        ranks[order[part]] = (below - above) / 2
+        ranks[order[part]] = below - above
     return ranks
 
 
@@ -148,21 +154,25 @@ def swings(
 def nearer_to_neighbour(roll: Roll, key: str) -> tuple[float, int, int]:
     """The share of values that are nearer to the prior of the parcel before or after than to their
     own, among those that can tell; how many can; and which way, as -1 or 1."""
-    order = roll.order_by(key)
-    order = order[roll.valued[order]]
-    own = roll.changes(order)
-    usual = np.median(own)
+    value, priors = _logs_in_order(roll, key)
+    beside = {step: priors[1 + step :][: len(value)] for step in (-1, 0, 1)}
+    usual = {step: np.median(value - beside[step], overwrite_input=True) for step in beside}
 
     def against(step: int) -> tuple[float, int, int]:
-        other, nearer, telling = np.empty(len(order)), 0, 0
-        for part in _blocks(len(order)):
-            beside = order.take(part.start + step + np.arange(len(order[part])), mode="wrap")
-            other[part] = np.log(roll.value[order[part]]) - np.log(roll.prior[beside])
-        middle = np.median(other)
-        for part in _blocks(len(order)):
-            tells = own[part] != other[part]
-            is_nearer = np.abs(other[part] - middle) < np.abs(own[part] - usual)
+        nearer = telling = 0
+        for part in _blocks(len(value)):
+            own, other = (value[part] - beside[each][part] for each in (0, step))
+            is_nearer, tells = np.abs(other - usual[step]) < np.abs(own - usual[0]), own != other
             nearer, telling = nearer + int(is_nearer[tells].sum()), telling + int(tells.sum())
         return nearer / max(1, telling), telling, step
 
     return max(against(-1), against(1))
+
+
+def _logs_in_order(roll: Roll, key: str) -> tuple[Floats, Floats]:
+    """Of the values, and of the priors with one more at each end, from the other end."""
+    order = roll.order_by(key)
+    order = order[roll.valued[order]]
+    value, order = np.log(roll.value[order]), np.pad(order, 1, "wrap")
+    priors = roll.prior[order]
+    return value, np.log(priors, out=priors)
