@@ -6,7 +6,7 @@ the binomial and t distributions.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,7 +25,7 @@ Interval = tuple[float, float]
 
 RESAMPLED = tuple(name for name in STATISTICS if name not in ("median_ratio", "prb"))
 
-_BLOCK_CELLS = 120_000  # a block's few arrays stay in the processor's cache
+_BLOCK_CELLS = 240_000  # a block's few arrays stay in the processor's cache
 _TASK_CELLS = 40_000
 _TASK_RESAMPLES = 50
 
@@ -102,18 +102,26 @@ def study(
         weightings = Weightings(sales, running)
         return np.array([weightings.statistic(name) for name in names])
 
-    def run(first: int) -> Floats:
-        # Seeded by position, so that it does not matter which thread draws it.
-        rng, rows = np.random.default_rng([seed, first]), min(task, resamples - first)
-        sizes = [min(block, rows - done) for done in range(0, rows, block)]
-        return np.hstack([measure(_draw_counts(rng, size, len(sales))) for size in sizes])
+    def draws(firsts: range) -> Iterator[NDArray[np.intp]]:
+        for first in firsts:
+            # Seeded by position, so that it does not matter which thread draws it.
+            rng, rows = np.random.default_rng([seed, first]), min(task, resamples - first)
+            for done in range(0, rows, block):
+                yield rng.integers(0, len(sales), (min(block, rows - done), len(sales)))
 
-    values = np.hstack(thread_map(run, range(0, resamples, task)))
+    def run(firsts: range) -> Floats:
+        blocks = [np.vstack(list(draws(firsts)))] if len(firsts) > 1 else draws(firsts)
+        return np.hstack([measure(_counts_of(each)) for each in blocks])
+
+    # Short tasks share a block, since threads take turns at the interpreter for every array step.
+    firsts, together = range(0, resamples, task), max(1, block // task)
+    jobs = [firsts[at : at + together] for at in range(0, len(firsts), together)]
+    values = np.hstack(thread_map(run, jobs))
     return Study(sales, sales.part(kept), dict(zip(names, values, strict=True)))
 
 
-def _draw_counts(rng: np.random.Generator, resamples: int, n: int) -> NDArray[np.intp]:
-    drawn = rng.integers(0, n, (resamples, n))
+def _counts_of(drawn: NDArray[np.intp]) -> NDArray[np.intp]:
+    resamples, n = drawn.shape
     if resamples > 1:
         drawn += np.arange(0, resamples * n, n)[:, None]
     return np.bincount(drawn.ravel(), minlength=resamples * n).reshape(resamples, n)

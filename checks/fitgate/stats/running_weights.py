@@ -33,9 +33,9 @@ class RunningWeights:
         mark = self.total * share
         # Each addition of a fraction can round the same way, and must not undo an exact tie.
         slack = max(_ROUNDING, self.weights.size * np.finfo(float).eps)
-        lower = self._first_past(mark * (1 - slack))
-        upper = self._first_past(mark * (1 + slack))
-        return (ascending.take(lower, mode="clip") + ascending.take(upper, mode="clip")) / 2
+        either_side = self._first_past(mark * [[1 - slack], [1 + slack]])
+        lower, upper = ascending.take(either_side, mode="clip")
+        return (lower + upper) / 2
 
     def before(self, positions: NDArray[np.intp]) -> Weights:
         """For each row, the weight of the values before its position."""
@@ -43,19 +43,19 @@ class RunningWeights:
 
     def keep(self, low: Weights, high: Weights) -> None:
         """Cuts each row, in place, to the part of its weight from `low` to `high`."""
-        low, high = (self._in_own_type(np.rint, each) for each in (low, high))
-        head, tail = self._first_past(low).max() + 1, self._first_past(high).min()
-        low, high = self._start + low, self._start + high
-        for end in (np.s_[:, :head], np.s_[:, max(head, tail) :]):
+        cuts = self._in_own_type(np.rint, np.array([low, high]))
+        first, last = self._first_past(cuts)
+        head = first.max() + 1
+        low, high = (self._start + cuts)[:, :, None]
+        for end in (np.s_[:, :head], np.s_[:, max(head, last.min()) :]):
             sums = self._sums[end]
-            starts = np.clip(sums - self.weights[end], low[:, None], high[:, None])
-            np.clip(sums, low[:, None], high[:, None], out=sums)
-            self.weights[end] = sums - starts
-        self._start = low
+            starts = (sums - self.weights[end]).clip(low, high)
+            self.weights[end] = sums.clip(low, high, out=sums) - starts
+        self._start = low[:, 0]
 
     def _first_past(self, marks: Weights) -> NDArray[np.intp]:
         wanted = self._start + self._in_own_type(np.floor, marks)
-        return np.searchsorted(self._flat, wanted, "right") - self._firsts
+        return self._flat.searchsorted(wanted, "right") - self._firsts
 
     def _in_own_type(self, rounded: Any, marks: Weights) -> Weights:
         """Or numpy would turn all the sums into floats, to compare them with a few."""
