@@ -77,10 +77,13 @@ def preset(work: Path) -> Lines:
 def model(work: Path) -> Lines:
     folder = county(work, part="model.skops")
     ours, stored = fitgate(folder / "model.yaml"), fitgate(folder / "stored.yaml")
-    predicting = float(peer("predict_once", folder).output)
-    yield f"avm with a 500-tree pipeline {ours}; predicting train and test {predicting:.1f} s"
-    ratio = ours.seconds / (stored.seconds + predicting)
-    yield Target("times the preset plus predicting", ratio, at_most=1.25)
+    sales, parcels = map(float, peer("predict_once", folder).output.split())
+    yield f"avm with a 500-tree pipeline {ours}"
+    yield f"predicting train and test {sales:.1f} s; predicting the population {parcels:.1f} s"
+    ratio = ours.seconds / (stored.seconds + sales)
+    yield Target("times the preset plus predicting train and test", ratio, at_most=1.25)
+    ratio = ours.seconds / (stored.seconds + sales + parcels)
+    yield f"    times the preset plus predicting all three tables: {ratio:.2f}"
     yield Target("GB", ours.gigabytes, at_most=1.8)
 
 

@@ -88,7 +88,7 @@ def assesspy(folder: Path) -> None:
 
 
 def predict_once(folder: Path) -> None:
-    """Prints the seconds that predicting train and test takes, without loading anything."""
+    """Prints the seconds that predicting the sales takes, then the population, without loading."""
     import time
 
     import pandas as pd
@@ -96,14 +96,13 @@ def predict_once(folder: Path) -> None:
 
     path = folder / "model.skops"
     model = skops.io.load(path, trusted=skops.io.get_untrusted_types(file=path))
-    frames = [
-        pd.read_parquet(folder / f"{name}.parquet", columns=list(model.feature_names_in_))
-        for name in ("train", "test")
-    ]
-    start = time.perf_counter()
-    for frame in frames:
-        model.predict(frame)
-    print(time.perf_counter() - start)
+    for names in (["train", "test"], ["population"]):
+        paths = [folder / f"{name}.parquet" for name in names]
+        frames = [pd.read_parquet(each, columns=list(model.feature_names_in_)) for each in paths]
+        start = time.perf_counter()
+        for frame in frames:
+            model.predict(frame)
+        print(time.perf_counter() - start)
 
 
 def imports(_: Path) -> None:
