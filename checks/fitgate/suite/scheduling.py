@@ -19,6 +19,7 @@ from fitgate.tables.local.table import ArrowTable
 _READ_ONLY_TABLES = frozenset(
     {
         "schema.columns",
+        "schema.range",
         "data.changes",
         "data.collinearity",
         "data.constant",
@@ -44,7 +45,6 @@ _READ_PREDICTIONS = frozenset(
         "ratio.study",
         "roll.agreement",
         "roll.change",
-        "schema.range",
     }
 )
 """These too read only tables, if the predictions are stored."""

@@ -15,7 +15,6 @@ _LOOSEST_FIRST: dict[str, tuple[Any, ...]] = {
     "vertical_equity": ("either", "both"),
     "interval": ("overlap", "confirm", "point", "inside"),
     "second_metric": (None, "mae"),
-    "allow_easier": (True, False),
     "allow_for_difficulty": (True, False),
     "allow_for_levels": (True, False),
     "beyond_chance": (True, False),

@@ -148,7 +148,8 @@ def test_a_test_with_few_events_is_judged_by_the_probabilities():
     data = rare_events(0.04)
     found = finding(judge("balance.impact", **data), statistic="expected_error_rise")
     there, here = ((data[t].risk * (1 - data[t].risk)).mean() for t in ("population", "test"))
-    assert (found.status, found.value) == ("fail", pytest.approx(there / here - 1))
+    assert found.evidence["from_predictions"] == pytest.approx(there / here - 1)
+    assert found.status == "fail"
     assert judge("balance.impact", **rare_events(0.25)).status == "pass"
 
 
@@ -157,7 +158,8 @@ def test_errors_that_grow_with_the_prediction_are_read_at_the_populations_mean()
     rows["price"] = rows.estimate * np.where(rows.pin % 3, 1.1, 0.9)
     data = sold(rows)
     found = finding(judge("balance.impact", **data), statistic="expected_error_rise")
-    assert found.value == pytest.approx(rows.estimate.mean() / data["test"].estimate.mean() - 1)
+    rise = rows.estimate.mean() / data["test"].estimate.mean() - 1
+    assert found.evidence["from_predictions"] == pytest.approx(rise)
     assert found.status == "fail"
 
 
@@ -179,5 +181,19 @@ def test_a_preset_warns_of_a_gap_that_a_classifier_grows_surer_towards(unsampled
     for checks, expected in (([], status), (["balance.impact"], "fail")):
         report = fitgate.run(data, extends="classification", checks=checks, only="balance.impact")
         assert finding(report.results[0], statistic="uncovered").status == expected
-    report = fitgate.run(data, extends="classification", only=["balance.*", "schema.range"])
-    assert report.causes[0].status == status
+
+
+def test_a_rise_that_test_understates_is_made_up_by_the_reference_models():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"pin": range(9000), "size": rng.exponential(1, 9000)})
+    rows["price"] = 10 + rows["size"] ** 2 + rng.normal(0, 1 + rows["size"] / 2)
+    sample = rows[:6000][rng.random(6000) < np.exp(-(rows["size"][:6000] ** 2) / 3.3)]
+    train, test, population = sample[1000:], sample[:1000], rows[6000:]
+    model = LinearRegression().fit(train[["size"]], train.price)
+    here, there = ((model.predict(x[["size"]]) - x.price).abs().mean() for x in (test, population))
+    data = {"train": train, "test": test, "population": population.drop(columns="price")}
+    result = judge("balance.impact", **data, model=model, target="price", id="pin")
+    found = finding(result, statistic="expected_error_rise")
+    assert there / here > 1.4
+    assert finding(result, statistic="error_rise").status != "fail"
+    assert (found.status, found.evidence["from_disagreement"] > 0.1) == ("fail", True)

@@ -1,6 +1,6 @@
 """Which columns two tables can be compared on, and those columns as numbers for a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +43,7 @@ class Feature:
 
 
 def features_of(
-    first: Table, second: Table, columns: Sequence[str]
+    first: Table, second: Table, columns: Iterable[str]
 ) -> tuple[list[Feature], dict[str, str]]:
     """The columns that a model can use, and why it cannot use each of the others."""
 

@@ -1,5 +1,6 @@
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,8 +9,7 @@ from pydantic import Field
 from fitgate.analysis.costs import TOLERATED, error_metric, rise_in_error
 from fitgate.analysis.distributions import outside
 from fitgate.analysis.examples import naming_columns
-from fitgate.analysis.expected_error import expected_rise
-from fitgate.analysis.levelling_off import easier_beyond
+from fitgate.analysis.expected_error import Rise, expected_rise
 from fitgate.analysis.metrics import Estimate, MetricOptions, Scored, difference, scored
 from fitgate.analysis.propensity.classifier import MAX_ROWS, sampling_note
 from fitgate.analysis.propensity.cohorts import cohorts, only_says_who_sold
@@ -17,6 +17,7 @@ from fitgate.analysis.propensity.features import row_weights
 from fitgate.analysis.propensity.overlap import uncovered
 from fitgate.analysis.propensity.weights import MAX_WEIGHT, propensity, weighting
 from fitgate.analysis.rebalancing import is_rebalanced
+from fitgate.analysis.second_opinion import extra_disagreement
 from fitgate.check import MODEL_PRESETS, Check, Limited, Output, Range, Sized, Tested, in_presets
 from fitgate.common.options import Count, Number
 from fitgate.errors import FitgateError
@@ -26,13 +27,15 @@ from fitgate.models.predictions import Predictions
 from fitgate.stats.confidence import Floats
 from fitgate.tables import Table
 from fitgate.tables.base import Question
-from fitgate.verdict.measurement import Limits, Measurement, Note, Rows
+from fitgate.verdict.measurement import Excuse, Limits, Measurement, Note, Rows
 from fitgate.verdict.phrasing import number
 
 _UNRECORDED = Note(
     "Weights correct only for the features. A difference in something that was never recorded "
     "cannot be seen."
 )
+_HARMLESS = Excuse("no_sign_of_harm", "nothing suggests that the model does worse on them")
+_SLIGHT = 0.1  # a rise that is worth no second opinion
 _CUTS_TRIED = 20  # about how many independent cuts the search for uncovered rows amounts to
 _MOST_NAMED = 3
 _RULED_OUT = 0.001  # test's own outcomes then outweigh what the predictions suggest
@@ -50,7 +53,7 @@ class BalanceImpact(Limited, Sized, Tested):
     (MAE, or for classes the Brier score) rises by over a quarter, or a limit of `model.metric`
     breaks. The rise must be significantly over half its limit, and a metric significantly worse
     than on test. A test with few hard rows says little when reweighted, so the rise to expect from
-    the population's predictions is held to the same limit.
+    the population's predictions, and from two reference models, is held to the same limit.
 
     Weights cannot stand in for rows that are absent. So it also fails when over 10% of the
     population is of kinds that are at least 20 times rarer in train and test. It cannot see a
@@ -63,15 +66,15 @@ class BalanceImpact(Limited, Sized, Tested):
         "weights`. If the model is not meant for those rows, leave them out of the population."
     )
     cause = "The test score does not hold on the population"
-    presets = in_presets(*MODEL_PRESETS, unless_listed={"excuses": ["easier"]})
+    presets = in_presets(*MODEL_PRESETS, unless_listed={"excuses": ["no_sign_of_harm"]})
 
     max: Number | None = TOLERATED
     """The largest rise in error from test to the population: 0.25 is a quarter."""
     max_uncovered: Number | None = Field(default=0.1, ge=0, le=1)
     """The largest share of the population that may have next to nothing like it in the sample."""
-    excuses: tuple[Literal["easier"], ...] = ()
-    """With `easier`, such rows only warn if they lie beyond the sample's range of a number, and a
-    classifier's error falls towards them."""
+    excuses: tuple[Literal["no_sign_of_harm"], ...] = ()
+    """With `no_sign_of_harm`, such rows only warn if they lie at one end of a number, and neither
+    test nor the reference models suggest any rise in error."""
     metrics: tuple[MetricLimit, ...] | None = None
     """Limits that must hold on the population, such as `[{metric: cod, max: 15}]`. By default
     those that the suite's `model.metric` checks enforce on the whole test table."""
@@ -111,11 +114,16 @@ class BalanceImpact(Limited, Sized, Tested):
         reweighted = replace(plain, weights=_weights(inputs, basis, test, population))
         rise = rise_in_error(reweighted, plain)
         yield self._error(all_rows, rise, reweighted, features)
-        if features and rise.p_below(TOLERATED) > _RULED_OUT:
-            yield from self._expected_error(inputs, test, population, features)
+        error = error_metric(plain).value(plain)
+        doubt = cache(partial(extra_disagreement, inputs, sample, test.rows, population, error))
+        rises: list[Estimate | Rise] = []
+        if features:
+            rises = [rise, *_from_predictions(inputs, test, population, rise)]
+            yield self._expected_error(rises, doubt, population, features)
         for limit in self.metrics or ():
             yield _against_limit(limit, all_rows, plain, reweighted, inputs.seed, features)
-        yield from self._coverage(inputs, sample, population, features)
+        harmless = partial(_seems_harmless, rises, doubt, population, features)
+        yield from self._coverage(inputs, sample, population, features, harmless)
         yield _UNRECORDED
         if note := sampling_note("The estimate", *zip(whole, drawn, strict=True)):
             yield Note(note)
@@ -146,26 +154,32 @@ class BalanceImpact(Limited, Sized, Tested):
         )
 
     def _expected_error(
-        self, inputs: Inputs, test: Table, population: Table, features: Mapping[str, float]
-    ) -> Iterator[Measurement]:
-        try:
-            found = expected_rise(inputs, test, population)
-        except FitgateError:  # none are stored there, or `model.predictions` reports why
-            return
-        if found:
-            yield Measurement(
-                "expected_error_rise",
-                found.value,
-                self.limits(),
-                table="population",
-                n=population.rows,
-                p_value=found.p_above((self.max or 0) / 2),
-                rule="chance",
-                unit="share",
-                label="rise in error to expect from the population's predictions",
-                detail=f"{population.rows:,} rows{_differing_in(features)}",
-                evidence={"features": features},
-            )
+        self,
+        rises: Sequence[Estimate | Rise],
+        doubt: Callable[[], float | None],
+        population: Table,
+        features: Mapping[str, float],
+    ) -> Measurement:
+        """Both estimates see only rows like test's, and so understate a rise."""
+        largest = max(each.value for each in rises)
+        added = min(largest, TOLERATED, max(0.0, doubt() or 0.0)) if largest > _SLIGHT else 0.0
+        return Measurement(
+            "expected_error_rise",
+            largest + added,
+            self.limits(),
+            table="population",
+            n=population.rows,
+            p_value=min(each.p_above(0.0) for each in rises),
+            rule="chance",
+            unit="share",
+            label="rise in error to expect",
+            detail=f"{population.rows:,} rows{_differing_in(features)}",
+            cost=f"Expect the error to be about {largest + added:.0%} higher than on test"
+            if outside(largest + added, self.limits())
+            else None,
+            evidence={"features": features, "from_disagreement": added}
+            | ({"from_predictions": rises[1].value} if len(rises) > 1 else {}),
+        )
 
     def _coverage(
         self,
@@ -173,14 +187,12 @@ class BalanceImpact(Limited, Sized, Tested):
         sample: Table,
         population: Table,
         features: Mapping[str, float],
+        seems_harmless: Callable[[], bool],
     ) -> Iterator[Output]:
         found = uncovered(propensity(inputs, sample, population))
         shown, limits = number(found.sample_share, "share"), Limits(max=self.max_uncovered)
-        excuse = cost = None
-        if outside(found.share, limits):
-            excuses = [easier_beyond(inputs, column) for column in features]
-            excuse = excuses[0] if excuses and all(excuses) else None
-            cost = f"The error on {found.share:.0%} of the population is unknown"
+        crossed = outside(found.share, limits)
+        unknown = f"The error on {found.share:.0%} of the population is unknown"
         yield Measurement(
             "uncovered",
             found.share,
@@ -190,8 +202,8 @@ class BalanceImpact(Limited, Sized, Tested):
             p_value=found.p_value,
             comparisons=_CUTS_TRIED,
             rule="chance",
-            excuse=excuse,
-            cost=cost,
+            excuse=_HARMLESS if crossed and seems_harmless() else None,
+            cost=unknown if crossed else None,
             unit="share",
             label="share with next to nothing like it in the sample",
             detail=f"such rows are {shown} of the sample{_differing_in(features)}",
@@ -205,6 +217,28 @@ class BalanceImpact(Limited, Sized, Tested):
             return frame[uncovered(propensity(inputs, sample, whole)).rows]
 
         yield Rows("population", "has nothing like it in the sample", fetch, statistic="uncovered")
+
+
+def _from_predictions(inputs: Inputs, test: Table, population: Table, rise: Estimate) -> list[Rise]:
+    if rise.p_below(TOLERATED) <= _RULED_OUT:
+        return []
+    try:
+        return list(filter(None, [expected_rise(inputs, test, population)]))
+    except FitgateError:  # none are stored there, or `model.predictions` reports why
+        return []
+
+
+def _seems_harmless(
+    rises: Sequence[Estimate | Rise],
+    doubt: Callable[[], float | None],
+    population: Table,
+    features: Mapping[str, float],
+) -> bool:
+    """Rows at one end of a number have neighbours to go by, and a level never seen has none."""
+    if not rises or any(population.kind(column) != "number" for column in features):
+        return False
+    extra = doubt()
+    return extra is not None and max(each.value for each in rises) + extra <= 0
 
 
 def _weights(inputs: Inputs, basis: Table, test: Table, population: Table) -> Floats:

@@ -9,9 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from fitgate.analysis.comparisons import CHANCE_RULES, GROUPS_WARN, Contrast
-from fitgate.analysis.distributions import distribution_exhibit, outside, part_of
+from fitgate.analysis.distributions import distribution_exhibit, part_of
 from fitgate.analysis.examples import counted_rows, offending_values, quoted, shown
-from fitgate.analysis.levelling_off import easier_beyond
 from fitgate.analysis.privacy import is_private
 from fitgate.check import (
     MODEL_PRESETS,
@@ -24,7 +23,7 @@ from fitgate.check import (
 )
 from fitgate.common.kinds import Kind
 from fitgate.common.names import matching
-from fitgate.common.options import Count, Flag, Number
+from fitgate.common.options import Count, Number
 from fitgate.errors import NotGiven, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.stats.distances import higher_share_p, quantiles
@@ -70,9 +69,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         "Restore the unit, and write missing values as nulls. If the values are real, the model is "
         "extrapolating: train on rows that cover them. For a part of the date, give `time`."
     )
-    presets = in_presets(
-        *MODEL_PRESETS, current=["test", "population"], unless_listed={"allow_easier": True}
-    )
+    presets = in_presets(*MODEL_PRESETS, current=["test", "population"])
     limits_are_shares = True
     defaults = (
         Default(
@@ -97,9 +94,6 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
     excuses: tuple[Literal["constant", "trend", "may_be_real"], ...] = ("may_be_real",)
     """What only warns: a feature that is `constant` in the reference, one that follows a `trend`
     over time, and a new code that `may_be_real`, such as -1."""
-    allow_easier: Flag = False
-    """Only warn of a population that runs on past a classifier's range, where `balance.impact`
-    would find those rows `easier`."""
     if_chance: Literal["pass", "warn"] = "pass"
     """The status of a difference that is over its limit but could be chance."""
 
@@ -134,12 +128,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
             raise Unjudgeable(reason)
         if (kind := contrast.kind(column)) not in ("number", "date"):
             raise Unjudgeable("it is not a number or a date, so it has no range")
-        far = self._outside(contrast, column, self.margin, self.limits_for(column))
-        may_ease = self.allow_easier and outside(far.value or 0, far.limits)
-        if may_ease and (excuse := _easier(contrast, far)):
-            detail = f"{far.detail}; {excuse.reason}"
-            far = replace(far, limits=Limits(warn_max=far.limits.max), detail=detail)
-        yield far
+        yield self._outside(contrast, column, self.margin, self.limits_for(column))
         yield _rows_outside(contrast, column, "out_of_range", self.margin)
         near = self._outside(contrast, column, _NEAR, Limits(warn_max=self.max_outgrown))
         if near.evidence["rows"] and self.max_outgrown is not None:
@@ -232,7 +221,8 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         low, high = _bounds(known, "number", _NEAR)
         if _beyond(contrast.current, column, low, high)[0] > _SUSPECT:
             counts = contrast.current.counts(column)
-            strays = part_of(counts, (counts.values < low) | (counts.values > high))
+            values = np.asarray(counts.values, dtype=float)
+            strays = part_of(counts, (values < low) | (values > high))
             yield from self._new_unit(contrast, column, strays)
 
     def _new_unit(self, contrast: Contrast, column: str, values: Counts) -> Iterator[Output]:
@@ -274,17 +264,6 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         sides = {reference.name: before, current.name: now}
         if not is_private(contrast.inputs, column, self):
             yield from distribution_exhibit(column, "number", sides, quoted, current.name)
-
-
-def _easier(contrast: Contrast, found: Measurement) -> Excuse | None:
-    """A tail of the population runs on from the edge of the range, whereas a break leaves a gap."""
-    column = str(found.column)
-    if contrast.current.name != "population" or contrast.kind(column) != "number":
-        return None
-    known = contrast.reference.moments(column)
-    past_the_edge = _beyond(contrast.current, column, known.minimum, known.maximum)[0]
-    runs_on = past_the_edge > (1 + _NEAR / 2) * (found.value or 0)
-    return easier_beyond(contrast.inputs, column) if runs_on else None
 
 
 def _trend(contrast: Contrast, column: str) -> Excuse | None:
