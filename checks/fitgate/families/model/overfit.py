@@ -10,7 +10,6 @@ from fitgate.analysis.propensity.classifier import categorical, sampling_note, s
 from fitgate.analysis.propensity.features import features_of
 from fitgate.check import MODEL_PRESETS, Compares, Limited, Output, Range, Sized, Tested, in_presets
 from fitgate.common.options import Flag, Number
-from fitgate.common.parallel import thread_count
 from fitgate.errors import NotGiven
 from fitgate.families.model._scales import Scale, scale_of
 from fitgate.inputs import Inputs
@@ -221,11 +220,10 @@ def reference_model(
         settings={
             "objective": "multiclass" if classes else "regression",
             "num_class": classes or 1,
-            "num_threads": thread_count(),
             "seed": inputs.seed,
         },
     )
-    said = np.asarray(booster.predict(matrix[train.rows :], num_threads=thread_count()))
+    said = np.asarray(booster.predict(matrix[train.rows :], num_threads=1))
     if classes:
         return replace(on_test, predicted=said.argmax(axis=1), probabilities=said)
     return replace(on_test, predicted=centre + said)
