@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pytest import approx
 
@@ -104,6 +105,17 @@ def test_a_large_sample_holds_whole_rows(opened, frame, path):
     large = table.sample(5000).fetch(list(frame), stored=True)
     assert large.n.is_unique and len(large) == 5000
     pd.testing.assert_frame_equal(large, frame.iloc[large.n].reset_index(drop=True))
+
+
+def test_a_sample_keeps_in_memory_only_the_column_that_is_read(opened, spark):
+    rows = spark.range(ROWS).selectExpr("id", *(f"id / {at + 1} AS x{at}" for at in range(40)))
+    table, before = opened(rows, id="id"), pa.total_allocated_bytes()
+    sample = table.sample(2000)
+    for _ in range(3):
+        columns = [sample.numbers(f"x{at}") for at in range(40)]
+    np.testing.assert_array_equal(columns[3], columns[0] / 4)
+    held = sample.stored("x0")
+    assert pa.total_allocated_bytes() - before < 5 * held.nbytes
 
 
 def test_a_column_just_within_the_limit_is_counted_though_most_values_are_single(

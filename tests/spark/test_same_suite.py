@@ -49,7 +49,9 @@ def test_avm_on_ames(tmp_path):
     assert_same_on_both_engines(tmp_path / "gate.yaml")
 
 
-def test_avm_on_albemarle():
+def test_avm_on_albemarle(limit):
+    limit(LOCAL_ROWS=20_000)  # the sales are summarised on the driver, and the population is not
+
     def sales(**dates):
         where = {"sale_date": dates, "value_2024": {"above": 0}}
         return {"path": shared("albemarle/sales.csv"), "where": where}

@@ -18,7 +18,9 @@ def engine():
 @pytest.fixture(autouse=True)
 def _small_tables_stay_on_spark(engine, monkeypatch):
     if engine == "spark":
-        monkeypatch.setattr("fitgate.tables.spark.limits.LOCAL_ROWS", 0)
+        from fitgate.tables.spark import limits
+
+        monkeypatch.setattr(limits, "LOCAL_ROWS", 0)
 
 
 @pytest.fixture(scope="session")
