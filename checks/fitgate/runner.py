@@ -191,16 +191,17 @@ def _run_checks(
         results[entry.name] = future.result() if future and not future.cancel() else work(entry)
 
     moved = scheduling.movable(entries, inputs)
-    with scheduling.without_blas_threads(inputs), offered(work, moved) as futures:
+    with scheduling.without_blas_threads(inputs):
         for entry in scheduling.going_first(entries, inputs):
             finish(entry)
         read_ahead(scheduling.asking_ahead(entries, inputs), inputs)
         settled = {*results, *(entry.name for entry in moved)}
-        for entry in (each for each in entries if each.name not in settled):
-            finish(entry)
-        # Having done its own, this thread takes back the others from the far end.
-        for entry, future in zip(moved[::-1], futures[::-1], strict=True):
-            finish(entry, future)
+        with offered(work, moved) as futures:
+            for entry in (each for each in entries if each.name not in settled):
+                finish(entry)
+            # Having done its own, this thread takes back the others from the far end.
+            for entry, future in zip(moved[::-1], futures[::-1], strict=True):
+                finish(entry, future)
     if rows is not None:
         rows += [each for found in offenders.values() for each in found]
     return [results[entry.name] for entry in entries]

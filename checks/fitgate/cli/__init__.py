@@ -74,6 +74,8 @@ def main() -> None:
     from fitgate.errors import describe
 
     _tune_memory()
+    # By default a thread waits 5 ms for its turn after each call into NumPy or Arrow.
+    sys.setswitchinterval(0.0005)
     try:
         app()
     except Exception as error:

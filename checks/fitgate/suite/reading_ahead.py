@@ -7,6 +7,7 @@ this changes when the work is done and never what is found.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Protocol, runtime_checkable
 
 from fitgate.common.parallel import thread_map
@@ -25,12 +26,9 @@ class AsksAhead(Protocol):
 def read_ahead(entries: Iterable[Entry], inputs: Inputs) -> None:
     """Errors are left for the checks to meet again and report."""
     by_column: dict[str, list[Question]] = defaultdict(list)
-    for entry in entries:
-        with suppress(Exception):
-            resolved = entry.check.resolved(inputs.situation)
-            check = check_with_exact_names(resolved, inputs.all_columns)
-            for column, question in check.questions(inputs) if isinstance(check, AsksAhead) else ():
-                by_column[column].append(question)
+    for asked in thread_map(partial(_questions_of, inputs), entries):
+        for column, question in asked:
+            by_column[column].append(question)
 
     def answer(column: str) -> None:
         for question in by_column[column]:
@@ -38,3 +36,11 @@ def read_ahead(entries: Iterable[Entry], inputs: Inputs) -> None:
                 question(column)
 
     thread_map(answer, by_column)
+
+
+def _questions_of(inputs: Inputs, entry: Entry) -> list[tuple[str, Question]]:
+    with suppress(Exception):
+        check = check_with_exact_names(entry.check.resolved(inputs.situation), inputs.all_columns)
+        if isinstance(check, AsksAhead):
+            return list(check.questions(inputs))
+    return []

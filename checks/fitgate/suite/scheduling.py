@@ -51,19 +51,11 @@ _READ_PREDICTIONS = frozenset(
 
 
 def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
-    """The entries to offer to a second thread, with all that they share made ready on this one."""
+    """The entries to offer to a second thread."""
     keys = _READ_ONLY_TABLES if inputs.models else _READ_ONLY_TABLES | _READ_PREDICTIONS
     chosen = [each for each in entries if each.key in keys and _is_built_in(each)]
-    if not chosen or len(entries) == 1 or thread_count() == 1 or not _is_long_and_local(inputs):
-        return []
-    try:
-        _ = inputs.features  # the one thing that these checks ask of a model
-    except Exception:  # each check reports it
-        return []
-    # Threads that enter one package by different modules can each find it half imported.
-    for library in ("pandas", "scipy.special"):
-        importlib.import_module(library)
-    return sorted(chosen, key=_asks_ahead)  # by then their answers are ready
+    pays = chosen and len(entries) > 1 and thread_count() > 1 and _is_long_and_local(inputs)
+    return chosen if pays and _made_ready(inputs) else []
 
 
 def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
@@ -74,8 +66,8 @@ def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
 
 def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     """The entries that can share a pass over the columns."""
-    chosen = list(filter(_asks_ahead, entries))
-    return chosen if len(chosen) > 1 and _is_long_and_local(inputs) else []
+    chosen = [each for each in entries if isinstance(each.check, AsksAhead) and _is_built_in(each)]
+    return chosen if len(chosen) > 1 and _is_long_and_local(inputs) and _made_ready(inputs) else []
 
 
 def without_blas_threads(inputs: Inputs) -> AbstractContextManager[object]:
@@ -87,8 +79,16 @@ def without_blas_threads(inputs: Inputs) -> AbstractContextManager[object]:
     return threadpool_limits(1, "blas")
 
 
-def _asks_ahead(entry: Entry) -> bool:
-    return isinstance(entry.check, AsksAhead) and _is_built_in(entry)
+def _made_ready(inputs: Inputs) -> bool:
+    """Does on this thread what the others must not, and says whether that worked."""
+    try:
+        _ = inputs.features  # the one thing that they ask of a model
+    except Exception:  # each check reports it
+        return False
+    # Threads that enter one package by different modules can each find it half imported.
+    for library in ("pandas", "scipy.special"):
+        importlib.import_module(library)
+    return True
 
 
 def _is_built_in(entry: Entry) -> bool:
