@@ -148,8 +148,7 @@ def test_a_test_with_few_events_is_judged_by_the_probabilities():
     data = rare_events(0.04)
     found = finding(judge("balance.impact", **data), statistic="expected_error_rise")
     there, here = ((data[t].risk * (1 - data[t].risk)).mean() for t in ("population", "test"))
-    assert found.evidence["from_predictions"] == pytest.approx(there / here - 1)
-    assert found.status == "fail"
+    assert (found.status, found.value) == ("fail", pytest.approx(there / here - 1))
     assert judge("balance.impact", **rare_events(0.25)).status == "pass"
 
 
@@ -158,8 +157,7 @@ def test_errors_that_grow_with_the_prediction_are_read_at_the_populations_mean()
     rows["price"] = rows.estimate * np.where(rows.pin % 3, 1.1, 0.9)
     data = sold(rows)
     found = finding(judge("balance.impact", **data), statistic="expected_error_rise")
-    rise = rows.estimate.mean() / data["test"].estimate.mean() - 1
-    assert found.evidence["from_predictions"] == pytest.approx(rise)
+    assert found.value == pytest.approx(rows.estimate.mean() / data["test"].estimate.mean() - 1)
     assert found.status == "fail"
 
 
@@ -186,14 +184,31 @@ def test_a_preset_warns_of_a_gap_that_a_classifier_grows_surer_towards(unsampled
 def test_a_rise_that_test_understates_is_made_up_by_the_reference_models():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"pin": range(9000), "size": rng.exponential(1, 9000)})
-    rows["price"] = 10 + rows["size"] ** 2 + rng.normal(0, 1 + rows["size"] / 2)
-    sample = rows[:6000][rng.random(6000) < np.exp(-(rows["size"][:6000] ** 2) / 3.3)]
+    rows["price"] = 10 + rows["size"] ** 2 + rng.normal(0, 0.5 + rows["size"] / 4)
+    sample = rows[:6000][rng.random(6000) < np.exp(-(rows["size"][:6000] ** 2) / 4)]
     train, test, population = sample[1000:], sample[:1000], rows[6000:]
     model = LinearRegression().fit(train[["size"]], train.price)
     here, there = ((model.predict(x[["size"]]) - x.price).abs().mean() for x in (test, population))
     data = {"train": train, "test": test, "population": population.drop(columns="price")}
     result = judge("balance.impact", **data, model=model, target="price", id="pin")
-    found = finding(result, statistic="expected_error_rise")
-    assert there / here > 1.4
+    assert there / here > 1.5
     assert finding(result, statistic="error_rise").status != "fail"
-    assert (found.status, found.evidence["from_disagreement"] > 0.1) == ("fail", True)
+    assert finding(result, statistic="possible_error_rise").status == "fail"
+
+
+def without_old_homes(factor, seed):
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame({"pin": range(8000), "age": rng.integers(0, 100, 8000)})
+    rows["sqft"] = rng.lognormal(7.4, 0.3, 8000)
+    rows["price"] = 100 * rows.sqft + rng.normal(0, 15_000, 8000)
+    rows["estimate"] = 100 * rows.sqft * np.where(rows.age >= 80, factor, 1)
+    rows["height"] = np.where(rows.pin % 100, rng.normal(size=8000), np.finfo(float).min)
+    sample = rows[(rng.random(8000) < 0.4) & (rows.age < 80)]
+    tables = {"train": sample[800:], "test": sample[:800], "population": rows.drop(columns="price")}
+    data = fitgate.Data(**tables, id="pin", target="price", prediction="estimate")
+    return fitgate.run(data, extends="regression", only="balance.impact").results[0].status
+
+
+def test_a_gap_is_mostly_excused_if_the_candidate_is_sound_there_and_never_otherwise():
+    assert [without_old_homes(1, seed) for seed in range(6)].count("warn") >= 4
+    assert {without_old_homes(0.4, seed) for seed in range(6)} == {"fail"}

@@ -160,3 +160,13 @@ def test_a_unit_that_changes_partway_through_test_fails(column):
     found = finding(under_preset("schema.range", **later(late)), statistic="rescaled")
     assert (found.status, found.column, found.n) == ("fail", column, 50)
     assert found.value == pytest.approx(0.3, rel=0.05)
+
+
+def test_one_tiny_value_in_train_hides_no_new_unit_and_scattered_rows_are_none():
+    data = later(lambda test: test.assign(price=test.price.where(test.day < 900, test.price / 1e3)))
+    data["train"].loc[0, "price"] = 0.001
+    assert finding(under_preset("schema.range", **data), statistic="rescaled").status == "fail"
+    data = later(
+        lambda test: test.assign(price=test.price.where(test.day % 10 > 0, test.price * 4))
+    )
+    assert under_preset("schema.range", **data).status == "pass"

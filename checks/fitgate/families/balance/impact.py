@@ -17,7 +17,7 @@ from fitgate.analysis.propensity.features import row_weights
 from fitgate.analysis.propensity.overlap import uncovered
 from fitgate.analysis.propensity.weights import MAX_WEIGHT, propensity, weighting
 from fitgate.analysis.rebalancing import is_rebalanced
-from fitgate.analysis.second_opinion import extra_disagreement
+from fitgate.analysis.second_opinion import Disagreement, disagreement
 from fitgate.check import MODEL_PRESETS, Check, Limited, Output, Range, Sized, Tested, in_presets
 from fitgate.common.options import Count, Number
 from fitgate.errors import FitgateError
@@ -27,6 +27,7 @@ from fitgate.models.predictions import Predictions
 from fitgate.stats.confidence import Floats
 from fitgate.tables import Table
 from fitgate.tables.base import Question
+from fitgate.verdict.defaults import Situation
 from fitgate.verdict.measurement import Excuse, Limits, Measurement, Note, Rows
 from fitgate.verdict.phrasing import number
 
@@ -35,7 +36,8 @@ _UNRECORDED = Note(
     "cannot be seen."
 )
 _HARMLESS = Excuse("no_sign_of_harm", "nothing suggests that the model does worse on them")
-_SLIGHT = 0.1  # a rise that is worth no second opinion
+_SLIGHT = 0.05  # a rise that is no sign of harm
+_SUGGESTIVE = 0.05
 _CUTS_TRIED = 20  # about how many independent cuts the search for uncovered rows amounts to
 _MOST_NAMED = 3
 _RULED_OUT = 0.001  # test's own outcomes then outweigh what the predictions suggest
@@ -53,7 +55,8 @@ class BalanceImpact(Limited, Sized, Tested):
     (MAE, or for classes the Brier score) rises by over a quarter, or a limit of `model.metric`
     breaks. The rise must be significantly over half its limit, and a metric significantly worse
     than on test. A test with few hard rows says little when reweighted, so the rise to expect from
-    the population's predictions, and from two reference models, is held to the same limit.
+    the population's predictions is held to the same limit, and the possible rise, which adds how
+    much two reference models disagree there, to twice that.
 
     Weights cannot stand in for rows that are absent. So it also fails when over 10% of the
     population is of kinds that are at least 20 times rarer in train and test. It cannot see a
@@ -70,17 +73,23 @@ class BalanceImpact(Limited, Sized, Tested):
 
     max: Number | None = TOLERATED
     """The largest rise in error from test to the population: 0.25 is a quarter."""
+    max_possible: Number | None = Field(default=2 * TOLERATED, ge=0)
+    """The largest rise once the disagreement of two reference models is added. It is twice `max`
+    by default."""
     max_uncovered: Number | None = Field(default=0.1, ge=0, le=1)
     """The largest share of the population that may have next to nothing like it in the sample."""
     excuses: tuple[Literal["no_sign_of_harm"], ...] = ()
     """With `no_sign_of_harm`, such rows only warn if they lie at one end of a number, and neither
-    test nor the reference models suggest any rise in error."""
+    test nor the reference models suggest a rise in error of over 5%."""
     metrics: tuple[MetricLimit, ...] | None = None
     """Limits that must hold on the population, such as `[{metric: cod, max: 15}]`. By default
     those that the suite's `model.metric` checks enforce on the whole test table."""
     alpha: Number = Field(default=0.05, gt=0, le=1)
     max_rows: Count = Field(default=MAX_ROWS, ge=30)
     """A table with more rows is sampled."""
+
+    def defaults_in(self, situation: Situation) -> dict[str, Any]:
+        return {"max_possible": None if self.max is None else 2 * max(self.max, 0)}
 
     def beside(self, checks: Sequence[Check]) -> Self:
         written = tuple(
@@ -114,15 +123,14 @@ class BalanceImpact(Limited, Sized, Tested):
         reweighted = replace(plain, weights=_weights(inputs, basis, test, population))
         rise = rise_in_error(reweighted, plain)
         yield self._error(all_rows, rise, reweighted, features)
-        error = error_metric(plain).value(plain)
-        doubt = cache(partial(extra_disagreement, inputs, sample, test.rows, population, error))
+        second_opinion = cache(partial(disagreement, inputs, sample, test, population))
         rises: list[Estimate | Rise] = []
         if features:
             rises = [rise, *_from_predictions(inputs, test, population, rise)]
-            yield self._expected_error(rises, doubt, population, features)
+            yield from self._understated(rises, second_opinion, population, features)
         for limit in self.metrics or ():
             yield _against_limit(limit, all_rows, plain, reweighted, inputs.seed, features)
-        harmless = partial(_seems_harmless, rises, doubt, population, features)
+        harmless = partial(_seems_harmless, rises, second_opinion, population, features)
         yield from self._coverage(inputs, sample, population, features, harmless)
         yield _UNRECORDED
         if note := sampling_note("The estimate", *zip(whole, drawn, strict=True)):
@@ -153,33 +161,43 @@ class BalanceImpact(Limited, Sized, Tested):
             | {"effective_n": reweighted.effective_n, "features": features},
         )
 
-    def _expected_error(
+    def _understated(
         self,
         rises: Sequence[Estimate | Rise],
-        doubt: Callable[[], float | None],
+        second_opinion: Callable[[], Disagreement | None],
         population: Table,
         features: Mapping[str, float],
-    ) -> Measurement:
-        """Both estimates see only rows like test's, and so understate a rise."""
-        largest = max(each.value for each in rises)
-        added = min(largest, TOLERATED, max(0.0, doubt() or 0.0)) if largest > _SLIGHT else 0.0
-        return Measurement(
-            "expected_error_rise",
-            largest + added,
-            self.limits(),
+    ) -> Iterator[Measurement]:
+        """The first rise is the reweighted one, which sees only rows like test's."""
+        measured = partial(
+            Measurement,
             table="population",
             n=population.rows,
-            p_value=min(each.p_above(0.0) for each in rises),
-            rule="chance",
             unit="share",
-            label="rise in error to expect",
             detail=f"{population.rows:,} rows{_differing_in(features)}",
-            cost=f"Expect the error to be about {largest + added:.0%} higher than on test"
-            if outside(largest + added, self.limits())
-            else None,
-            evidence={"features": features, "from_disagreement": added}
-            | ({"from_predictions": rises[1].value} if len(rises) > 1 else {}),
+            evidence={"features": features},
         )
+        for each in rises[1:]:
+            yield measured(
+                "expected_error_rise",
+                each.value,
+                self.limits(),
+                p_value=each.p_above(0.0),
+                rule="chance_or_warn",
+                label="rise in error to expect from the population's predictions",
+            )
+        p_value = min(each.p_above(0.0) for each in rises)
+        if p_value < _SUGGESTIVE and (found := second_opinion()):
+            yield measured(
+                "possible_error_rise",
+                max(each.value for each in rises) + found.between_references,
+                Limits(max=self.max_possible),
+                p_value=p_value,
+                rule="chance",
+                label="possible rise in error",
+                detail=f"{100 * found.between_references:.0f} points of it are from two reference "
+                f"models that disagree there{_differing_in(features)}",
+            )
 
     def _coverage(
         self,
@@ -230,15 +248,18 @@ def _from_predictions(inputs: Inputs, test: Table, population: Table, rise: Esti
 
 def _seems_harmless(
     rises: Sequence[Estimate | Rise],
-    doubt: Callable[[], float | None],
+    second_opinion: Callable[[], Disagreement | None],
     population: Table,
     features: Mapping[str, float],
 ) -> bool:
     """Rows at one end of a number have neighbours to go by, and a level never seen has none."""
     if not rises or any(population.kind(column) != "number" for column in features):
         return False
-    extra = doubt()
-    return extra is not None and max(each.value for each in rises) + extra <= 0
+    found = second_opinion()
+    if found is None or found.with_candidate is None:
+        return False
+    doubt = max(found.between_references, found.with_candidate)
+    return max(each.value for each in rises) + doubt <= _SLIGHT
 
 
 def _weights(inputs: Inputs, basis: Table, test: Table, population: Table) -> Floats:

@@ -90,7 +90,9 @@ class ModelBeatsNaive(ScoresModel, Weighted, Tested, Segmented):
             inside = (times >= start) & (times < end)
             with suppress(NotGiven, Undefined):  # too few rows, or only one class
                 found = self._in_segment(rows.take(inside).ordered, guess)
-                ends = (as_written(table, time, each) for each in (start, times[inside].max()))
+                span = np.array([start, times[inside].max()])
+                span = table.clock_times(time, span) if table.kind(time) == "date" else span
+                ends = (as_written(table, time, each) for each in span.tolist())
                 yield replace(
                     found,
                     table=table.name,

@@ -11,6 +11,7 @@ from pydantic import Field
 from fitgate.analysis.comparisons import CHANCE_RULES, GROUPS_WARN, Contrast
 from fitgate.analysis.distributions import distribution_exhibit, part_of
 from fitgate.analysis.examples import counted_rows, offending_values, quoted, shown
+from fitgate.analysis.periods import stretches
 from fitgate.analysis.privacy import is_private
 from fitgate.check import (
     MODEL_PRESETS,
@@ -36,6 +37,8 @@ from fitgate.verdict.measurement import Excuse, Limits, Measurement
 _NEAR = 0.1  # the margin for every rule but the main one
 _SUSPECT = 0.05  # with more than this share outside, a new unit is sought
 _AGREEMENT = 1.5  # of the quartiles' factors with one another
+_OUTERMOST = 0.005
+_TOGETHER = 1 / 3  # of a stretch of time
 _TREND_ROWS = 10_000
 _PERIODS = 10
 _LEAP = 0.4  # of the whole movement, from one period to the next
@@ -59,7 +62,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
 
     Areas in square metres can fit inside a range of square feet. So in the population, and wherever
     over 5% of values are outside, a feature also fails when its quartiles all moved by one factor.
-    Under `split: time` so does a feature or the target if that holds of the values outside alone.
+    Under `split: time` so does a feature or the target if that holds of a run of outlying values.
     """
 
     key = "schema.range"
@@ -215,15 +218,25 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
 
     def _partly_rescaled(self, contrast: Contrast, column: str) -> Iterator[Output]:
         """A unit that changed from some date on leaves the other values as they were."""
-        known = contrast.reference.moments(column)
-        if contrast.inputs.split != "time" or not known.minimum >= 0:
+        reference, current = contrast.reference, contrast.current
+        if contrast.inputs.split != "time" or not reference.moments(column).minimum >= 0:
             return
-        low, high = _bounds(known, "number", _NEAR)
-        if _beyond(contrast.current, column, low, high)[0] > _SUSPECT:
-            counts = contrast.current.counts(column)
-            values = np.asarray(counts.values, dtype=float)
-            strays = part_of(counts, (values < low) | (values > high))
-            yield from self._new_unit(contrast, column, strays)
+        usual = _positive(reference.counts(column))
+        if not usual.effective_n:
+            return
+        # One sale for a dollar must not stretch the range.
+        low, high = quantiles(usual.values, usual.weights, [_OUTERMOST, 1 - _OUTERMOST])
+
+        def strays(table: Table) -> Counts:
+            found = _positive(table.counts(column))
+            values = np.asarray(found.values, dtype=float)
+            return part_of(found, (values < low * (1 - _NEAR)) | (values > high * (1 + _NEAR)))
+
+        if strays(current).n > _SUSPECT * current.rows:
+            parts = stretches(contrast.inputs, current)
+            # A new kind of row is spread over time.
+            if any(strays(each).n > _TOGETHER * each.rows for each in parts):
+                yield from self._new_unit(contrast, column, strays(current))
 
     def _new_unit(self, contrast: Contrast, column: str, values: Counts) -> Iterator[Output]:
         """Amounts whose quartiles all moved by one factor. Zeros are the same in any unit."""
