@@ -108,7 +108,7 @@ def _sound(case: Case) -> tuple[Outcome, fitgate.Report]:
     report = fitgate.run(study.data(), extends=preset)
     warned = [each.name for each in report.results if each.status == "warn"]
     result = "passed" if report.verdict == "pass" else "blocked"
-    skilled = bool(has_skill(study))
+    skilled = report.verdict == "error" or bool(has_skill(study))
     return Outcome(case, result, preset, _blockers(report), warned, skilled=skilled), report
 
 
