@@ -169,3 +169,30 @@ def test_a_damaged_page_is_an_error_of_its_column_alone(save):
     assert source.column("b").to_pylist() == columns["b"]
     with pytest.raises(InputError, match="damaged"):
         source.column("a")
+
+
+def opened(path):
+    return open_source(path, ReadOptions(), Expected())
+
+
+def test_text_in_a_delta_encoding_reads_as_any_other(save):
+    ids = {"id": [f"p{at % 50}" for at in range(500)]}
+    delta = save("d.parquet", ids, use_dictionary=False, column_encoding={"id": "DELTA_BYTE_ARRAY"})
+    assert opened(delta).column("id").to_pylist() == ids["id"]
+    assert opened(delta).column("id").type == opened(save("p.parquet", ids)).column("id").type
+
+
+def test_pages_longer_than_the_read_buffer(save):
+    values = {name: [at / 7 + ord(name) for at in range(105_000)] for name in "abc"}
+    source = opened(save("long.parquet", values, row_group_size=7000))
+    assert {name: source.column(name).to_pylist() for name in "abc"} == values
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts open files through /proc")
+def test_many_tables_hold_few_files_open(save, tmp_path):
+    for at in range(40):
+        save(f"parts/{at}.parquet", {"n": [at]})
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    tables = [opened(tmp_path / "parts") for _ in range(8)]
+    assert {pa.compute.sum(each.column("n")).as_py() for each in tables} == {780}
+    assert len(list(Path("/proc/self/fd").iterdir())) - before <= 32

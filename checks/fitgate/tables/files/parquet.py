@@ -8,6 +8,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 from urllib.parse import unquote
+from weakref import ref
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -23,7 +24,8 @@ from fitgate.verdict.phrasing import plural
 MAX_PARTS = 100_000
 SUFFIXES = (".parquet", ".parq", ".pq")
 
-_OPEN_PARTS = 32  # of one table, since a process may have as few as 256 files open
+_MOST_OPEN = 32  # of all tables together, since a process may have as few as 256 files open
+_OPEN: "SimpleQueue[ref[_Part]]" = SimpleQueue()
 _BUFFER_BYTES = 2**16
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -41,12 +43,13 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 class _Part:
-    def __init__(self, path: Path, stays_open: bool) -> None:
+    def __init__(self, path: Path) -> None:
         self.path, self._metadata = path, None
         self._texts: list[str] = []
         self._idle: SimpleQueue[pq.ParquetFile] = SimpleQueue()
         with _reading(path):
-            self._file = pa.OSFile(str(path)) if stays_open else None
+            self._file = pa.OSFile(str(path))
+            self._displace_the_oldest()
             with self._open() as file:
                 self._metadata, schema = file.metadata, file.schema_arrow
             self._ranges = _named_ranges(schema, file.metadata.num_rows)
@@ -56,11 +59,17 @@ class _Part:
             for name, stored in zip(distinct(schema.names), schema.types, strict=True)
             if not is_unnamed_index(name)
         } | dict.fromkeys(self._ranges, pa.int64())
-        self._texts = [name for name, stored in self.types.items() if stored == _TEXT]
+        texts = {name for name, stored in self.types.items() if stored == _TEXT}
+        self._texts = sorted(texts - _delta_encoded(file.metadata, texts))
+
+    def _displace_the_oldest(self) -> None:
+        _OPEN.put(ref(self))
+        if _OPEN.qsize() > _MOST_OPEN and (oldest := _OPEN.get()()):
+            oldest._file, oldest._idle = None, SimpleQueue()
 
     def _open(self) -> pq.ParquetFile:
         return pq.ParquetFile(
-            self.path if self._file is None else self._file,
+            self._file or self.path,
             metadata=self._metadata,
             read_dictionary=self._texts,
             pre_buffer=False,
@@ -91,12 +100,26 @@ class _Part:
                 raise ValueError(f"'{name}' has {len(values):,} of {self.rows:,} rows")
             if self.types[name] == _TEXT:
                 values.validate(full=True)
+                if name not in self._texts:
+                    return values.cast(pa.string()).dictionary_encode()
             return values
 
     def head(self, name: str) -> pa.ChunkedArray:
         with self._reader() as file:
             batches = file.iter_batches(SAMPLE_ROWS, columns=[name], use_threads=False)
             return pa.chunked_array([next(batches)[name]])
+
+
+def _delta_encoded(metadata: pq.FileMetaData, names: set[str]) -> set[str]:
+    """Arrow cannot read such text straight into a dictionary."""
+    leaves = map(metadata.schema.column, range(metadata.num_columns))
+    places = {at: leaf.path for at, leaf in enumerate(leaves) if leaf.path in names}
+    return {
+        name
+        for group in map(metadata.row_group, range(metadata.num_row_groups))
+        for at, name in places.items()
+        if any(each.startswith("DELTA") for each in group.column(at).encodings)
+    }
 
 
 def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
@@ -186,7 +209,7 @@ class Parquet(Source):
     def __init__(self, path: Path, options: ReadOptions, expected: Expected) -> None:
         self._path = path
         paths = _part_paths(path) if path.is_dir() else [path]
-        self._parts = [_Part(each, stays_open=at < _OPEN_PARTS) for at, each in enumerate(paths)]
+        self._parts = [_Part(each) for each in paths]
         self.rows = sum(part.rows for part in self._parts)
         stored = dict.fromkeys(name for part in self._parts for name in part.types)
         self._keys = self._partitions(set(stored), options, expected) if path.is_dir() else {}

@@ -87,6 +87,11 @@ class _PostgreSQL(_Transactional):
                 yield answer
             return
         connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+        # Parallel workers would send the rows in another order each time, and so change the hash.
+        connection.exec_driver_sql(
+            "SELECT set_config(name, '0', true) FROM pg_settings "
+            "WHERE name = 'max_parallel_workers_per_gather'"
+        )
         names, types = copying.described(driver, query)
         with closing(copying.copied(driver, query, types, rows)) as batches:
             yield names, [self._TYPES.get(each) for each in types], batches
