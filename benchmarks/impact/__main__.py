@@ -6,8 +6,8 @@ from collections import Counter
 
 import fitgate
 from benchmarks.impact.samples import samples
+from benchmarks.scorecard.development import TABLES
 from benchmarks.scorecard.held_out import HELD_OUT
-from benchmarks.scorecard.tables import TABLES
 
 LEARNERS = ("boosted", "linear")
 HARMFUL, BETWEEN, HARMLESS = "by half or more", "in between", "by under a tenth"
@@ -35,7 +35,7 @@ def main() -> None:
     print("\n| True error rises | Samples | Spared | Blocked for error | Blocked as uncovered |")
     print("|---|---|---|---|---|")
     for band, counts in tally.items():
-        for_error = counts["error_rise"] + counts["expected_error_rise"]
+        for_error = counts.total() - counts["spared"] - counts["uncovered"]
         cells = [counts.total(), counts["spared"], for_error, counts["uncovered"]]
         print(f"| {band} | {' | '.join(map(str, cells))} |")
     print("\nSpared, but blocked by `schema.range`:", dict(only_range))

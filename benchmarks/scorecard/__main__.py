@@ -18,10 +18,10 @@ from benchmarks.scorecard.cases import (
     judge,
     sound_cases,
 )
+from benchmarks.scorecard.development import TABLES
 from benchmarks.scorecard.faults import FAULTS
 from benchmarks.scorecard.held_out import HELD_OUT
 from benchmarks.scorecard.summary import summary
-from benchmarks.scorecard.tables import TABLES
 
 
 def _options() -> argparse.Namespace:

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 import fitgate
+from benchmarks.scorecard.development import TABLES
 from benchmarks.scorecard.faults import FAULTS
 from benchmarks.scorecard.faults.fault import Fault, Planted, Plot
 from benchmarks.scorecard.held_out import HELD_OUT
 from benchmarks.scorecard.learners import LEARNERS
 from benchmarks.scorecard.sound import VARIANTS, has_skill, meets_iaao, variants_for
 from benchmarks.scorecard.study import draw
-from benchmarks.scorecard.tables import TABLES
 
 KINDS = ("sound", "gross", "mild")
 EVERY_TABLE = TABLES | HELD_OUT

@@ -2,84 +2,89 @@
 
 import pandas as pd
 
+from benchmarks.scorecard.development import some
 from benchmarks.scorecard.tables import Table
 
 
-def _some(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.sample(6000, random_state=0)
+def _strikes(rows: pd.DataFrame) -> pd.DataFrame:
+    known = some(rows.dropna(subset=["speed", "height", "phase_of_flt", "time_of_day", "sky"]))
+    dated = known.assign(date=pd.to_datetime(known["date"], format="%m/%d/%Y %H:%M:%S"))
+    return dated[dated["speed"] > 0]
 
 
-def _occupants(rows: pd.DataFrame) -> pd.DataFrame:
-    known = _some(rows[rows["injSeverity"] <= 4])
-    return known.assign(severe=(known["injSeverity"] >= 3).map({True: "yes", False: "no"}))
+def _polls(rows: pd.DataFrame) -> pd.DataFrame:
+    known = rows.dropna(subset="samplesize")
+    grade = known["grade"].str[0].fillna("ungraded")
+    return known.assign(enddate=pd.to_datetime(known["enddate"]), grade=grade)
 
 
-def _stops(rows: pd.DataFrame) -> pd.DataFrame:
-    known = _some(rows.dropna(subset=["personSearch", "race", "gender"]))
-    when = pd.to_datetime(known["date"]).dt.tz_localize(None)
-    return known.assign(date=when, hour=when.dt.hour)
+def _voters(rows: pd.DataFrame) -> pd.DataFrame:
+    known = some(rows.dropna(subset=["therm_dem", "pid7", "race4", "unemployed"]))
+    party = pd.cut(known["pid7"], [0, 3, 4, 7], labels=["Democrat", "neither", "Republican"])
+    warm = (known["therm_dem"] > 50).map({True: "yes", False: "no"})
+    return known.assign(
+        party=party.astype(str), race="group " + known["race4"].astype(str), warm=warm
+    )
 
 
-def _days(rows: pd.DataFrame) -> pd.DataFrame:
-    """The stations' columns hold their riders of two weeks before."""
-    date = pd.to_datetime(rows["date"])
-    sky = (rows["percip_max"] > 0).map({True: "wet", False: "dry"})
-    return rows.assign(date=date, weekday=date.dt.day_name(), sky=sky)
+def _patients(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(recur=rows["recur"].map({0: "no", 1: "yes"}))
 
 
-def _weighed(rows: pd.DataFrame) -> pd.DataFrame:
-    return _some(rows.dropna(subset=["weight", "hindfoot_length", "sex", "genus"]))
+def _pitches(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(Time=pd.to_datetime(rows["Time"]).dt.tz_localize(None))
 
 
-def _orders(rows: pd.DataFrame) -> pd.DataFrame:
-    items = rows.filter(like="item_").sum(axis=1)
-    return _some(
-        rows.assign(items=items, meal=(rows["hour"] < 16).map({True: "day", False: "eve"}))
+def _seasons(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(division_id=rows["division_id"].fillna("none"))
+
+
+def _households(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(
+        pira=rows["pira"].map({0: "no", 1: "yes"}),
+        marr=rows["marr"].map({0: "single", 1: "married"}),
+        fsize=rows["fsize"].clip(upper=5),
     )
 
 
 # fmt: off
 HELD_OUT = {
-    "crashes": Table(
-        "DAAG", "nassCDS", "classification", "severe", "ageOFocc", "seatbelt", "dvcat",
-        time="yearacc", positive="yes", prepare=_occupants,
-        only=("dvcat", "airbag", "seatbelt", "frontal", "sex", "ageOFocc", "yearVeh", "occRole"),
+    "strikes": Table(
+        "openintro", "birds", "regression", "speed", "height", "sky", "time_of_day",
+        time="date", prepare=_strikes,
+        only=("phase_of_flt", "ac_mass", "num_engs", "time_of_day", "height", "sky"),
     ),
-    "stops": Table(
-        "carData", "MplsStops", "classification", "personSearch", "hour", "problem",
-        "policePrecinct", time="date", positive="YES", prepare=_stops,
-        only=("problem", "race", "gender", "lat", "long", "policePrecinct", "hour"),
+    "polls": Table(
+        "dslabs", "polls_us_election_2016", "regression", "rawpoll_clinton", "samplesize",
+        "population", "grade", time="enddate", prepare=_polls,
+        only=("state", "grade", "samplesize", "population"),
     ),
-    "heart": Table(
-        "DAAG", "monica", "classification", "outcome", "age", "sex", "smstat",
-        time="yronset", positive="dead", not_features=("hosp",),
+    "voters": Table(
+        "stevedata", "anes_partytherms", "classification", "warm", "age", "party", "race",
+        time="year", positive="yes", prepare=_voters,
+        only=("age", "party", "race", "educat", "unemployed"),
     ),
-    "ridership": Table(
-        "modeldata", "Chicago", "regression", "ridership", "Clark_Lake", "sky", "weekday",
-        time="date", prepare=_days,
-        only=("Clark_Lake", "Austin", "Belmont", "temp", "humidity", "wind", "sky", "weekday"),
+    "tumours": Table(
+        "survival", "rotterdam", "classification", "recur", "age", "size", "grade",
+        time="year", positive="yes", prepare=_patients,
+        only=("age", "meno", "size", "grade", "nodes", "pgr", "er", "hormon", "chemo"),
     ),
-    "rodents": Table(
-        "ratdat", "complete", "regression", "weight", "hindfoot_length", "genus", "plot_type",
-        time="year", prepare=_weighed,
-        only=("hindfoot_length", "genus", "sex", "plot_type", "month"),
+    "pitches": Table(
+        "Stat2Data", "Kershaw", "classification", "Swing", "StartSpeed", "BatterHand", "PitchType",
+        time="Time", positive="Yes", prepare=_pitches,
+        only=("StartSpeed", "PitchType", "Zone", "Nasty", "BallCount", "StrikeCount", "BatterHand"),
     ),
-    "storms": Table(
-        "dplyr", "storms", "regression", "wind", "lat", "status", "month",
-        time="year", prepare=_some, only=("pressure", "lat", "long", "status", "month", "hour"),
+    "teams": Table(
+        "openintro", "mlb_teams", "regression", "wins", "runs_scored", "league_id", "division_id",
+        time="year", prepare=_seasons,
+        only=("games_played", "runs_scored", "opponents_runs_scored", "league_id", "division_id"),
     ),
-    "deliveries": Table(
-        "modeldata", "deliveries", "regression", "time_to_delivery", "distance", "meal", "day",
-        prepare=_orders, only=("hour", "day", "distance", "items", "meal"),
+    "savings": Table(
+        "wooldridge", "k401ksubs", "classification", "pira", "inc", "marr", "fsize",
+        positive="yes", prepare=_households, only=("inc", "marr", "male", "age", "fsize", "e401k"),
     ),
-    "interest": Table(
-        "openintro", "loans_full_schema", "regression", "interest_rate", "total_debit_limit",
-        "verified_income", "homeownership", prepare=_some,
-        only=(
-            *("annual_income", "debt_to_income", "verified_income", "homeownership", "term"),
-            *("total_debit_limit", "total_credit_utilized", "inquiries_last_12m", "emp_length"),
-            *("account_never_delinq_percent", "loan_purpose", "loan_amount"),
-        ),
+    "scores": Table(
+        "AER", "CollegeDistance", "regression", "score", "wage", "income", "ethnicity",
     ),
 }
 # fmt: on
