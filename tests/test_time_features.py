@@ -5,7 +5,7 @@ import pytest
 import fitgate
 from fitgate.analysis.time_features import time_features
 from fitgate.inputs.preparation import open_inputs
-from support import homes
+from support import homes, judge
 
 
 def found(frame, time="sold_on", spoil=lambda test: test):
@@ -76,3 +76,25 @@ def test_a_further_table_speaks_for_features_that_train_and_test_lack():
         features=["sqft", "day"],
     )
     assert time_features(open_inputs(data.setup).inputs) == {"sold_on", "day"}
+
+
+def shifts(start, rows=2000):
+    rng = np.random.default_rng(start)
+    when = pd.Timestamp("2020") + pd.to_timedelta(start * 24 + rng.integers(0, 17_000, rows), "h")
+    return pd.DataFrame({"when": when, "hour": when.hour, "year": when.year, "x": rng.random(rows)})
+
+
+@pytest.mark.parametrize(
+    ("change", "failed"),
+    [
+        ({}, set()),
+        ({"hour": 9}, set()),
+        ({"hour": lambda rows: rows.hour * 60}, {"hour"}),
+        ({"year": lambda rows: rows.year.mask(rows.x < 0.1, -999)}, {"year"}),
+    ],
+)
+def test_an_hour_comes_round_and_so_is_judged_but_a_year_only_for_codes(change, failed):
+    population = shifts(2000).drop(columns="when").assign(**change)
+    data = {"train": shifts(0), "population": population, "time": "when"}
+    result = judge("schema.range", {"current": "population"}, **data)
+    assert {each.column for each in result.findings if each.status == "fail"} == failed

@@ -15,7 +15,7 @@ from fitgate.analysis.periods import (
     rows_in,
 )
 from fitgate.analysis.rebalancing import in_mix_of, is_rebalanced
-from fitgate.analysis.time_features import time_features
+from fitgate.analysis.time_features import differs_by_time, time_features
 from fitgate.check import Compares, Output, Segmented, Tested, each_table
 from fitgate.common.kinds import LABELS, Kind
 from fitgate.common.options import Count, Names
@@ -111,8 +111,12 @@ class Contrast:
         inputs = self.inputs
         if inputs.split == "group" and column == inputs.roles.link:
             return "left out, as the split is by this column"
-        by_time = self.periodic or inputs.split == "time" or self.has_population
-        if by_time and column in time_features(inputs):
+        if self.has_population and not self.periodic:
+            expected = differs_by_time(inputs, column, self.reference, self.current)
+        else:
+            by_time = self.periodic or inputs.split == "time"
+            expected = by_time and column in time_features(inputs)
+        if expected:
             return "left out, as it is derived from the time column and so is expected to differ"
         if self.by and not self.by.period and column == self.by.column:
             return "left out, as the rows are grouped by it"

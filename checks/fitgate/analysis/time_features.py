@@ -22,6 +22,7 @@ ROWS = 5000
 _UNEXPLAINED = 0.1  # the share of a feature's variance in rank that time may leave
 _UNEXPLAINED_DATE = 0.5  # another date of the same event, such as the listing of a sale
 _LEAST_PAIRS = 25
+_NEARLY_ALL = 0.9
 _FINER_THAN_A_YEAR = re.compile(r"(^|[^a-z])(month|mo|quarter|qtr|week|season)($|[^a-z])")
 
 Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]
@@ -30,6 +31,23 @@ Pairs = tuple[NDArray[np.intp], NDArray[np.intp]]
 def time_features(inputs: Inputs) -> frozenset[str]:
     """The time column and the features derived from it; none if the suite has no `time`."""
     return inputs.remember("time features", lambda: _find(inputs))
+
+
+def differs_by_time(inputs: Inputs, column: str, reference: Table, current: Table) -> bool:
+    """Whether time may explain any difference. An hour or a weekday comes round in both tables."""
+    if column not in time_features(inputs):
+        return False
+    time = inputs.role("time")
+    if column == time or not (readable(column, reference, current) and readable(time, reference)):
+        return True
+
+    def comes_round() -> bool:
+        rows = reference.sample(ROWS).fetch([time, column]).dropna().sort_values([time, column])
+        early, late = rows[column].iloc[: len(rows) // 2], rows[column].iloc[len(rows) // 2 :]
+        recurs = min(early.isin(late).mean(), late.isin(early).mean()) >= _NEARLY_ALL
+        return bool(recurs and len(current.counts(column).values) >= _NEARLY_ALL * early.nunique())
+
+    return not inputs.remember(("recurs", column, reference, current), comes_round)
 
 
 def _find(inputs: Inputs) -> frozenset[str]:

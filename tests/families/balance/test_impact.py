@@ -212,3 +212,18 @@ def without_old_homes(factor, seed):
 def test_a_gap_is_mostly_excused_if_the_candidate_is_sound_there_and_never_otherwise():
     assert [without_old_homes(1, seed) for seed in range(6)].count("warn") >= 4
     assert {without_old_homes(0.4, seed) for seed in range(6)} == {"fail"}
+
+
+def test_drift_across_a_time_split_is_not_taken_for_imbalance():
+    # Low readings are usual in early rows. In late ones they are rare, and mark a faulty meter.
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"pin": range(8000), "day": rng.random(8000)})
+    faulty = (rows.day > 0.75) & (rng.random(8000) < 0.1)
+    rows["reading"] = rng.normal(np.where((rows.day > 0.75) & ~faulty, 14, 10))
+    rows["estimate"] = rows.reading
+    rows["price"] = rows.estimate + rng.normal(4 * faulty)
+    sample = rows[:5000]
+    tables = {"train": sample[sample.day <= 0.75], "test": sample[sample.day > 0.75]}
+    tables["population"] = rows.drop(columns="price")
+    roles = {"id": "pin", "target": "price", "prediction": "estimate", "time": "day"}
+    assert judge("balance.impact", **tables, **roles, split="time").status == "pass"

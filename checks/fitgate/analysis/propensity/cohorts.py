@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fitgate.analysis.time_features import time_features
+from fitgate.analysis.time_features import differs_by_time
 from fitgate.common.kinds import LABELS
 from fitgate.common.parallel import thread_map
 from fitgate.errors import FitgateError, NotGiven
@@ -121,7 +121,7 @@ def differing_by_design(
     inputs: Inputs, sample: Table, population: Table, columns: Sequence[str]
 ) -> dict[str, str]:
     """Those of the columns that balance and weighting leave out, each with the reason."""
-    timed = time_features(inputs)
+    timed = [each for each in columns if differs_by_time(inputs, each, sample, population)]
 
     def reason(column: str) -> str | None:
         if column in timed:

@@ -16,7 +16,7 @@ from fitgate.analysis.propensity.cohorts import (
     only_value,
 )
 from fitgate.analysis.propensity.weights import Reweighted, Summarised, weighting
-from fitgate.analysis.time_features import time_features
+from fitgate.analysis.time_features import differs_by_time
 from fitgate.check import MODEL_PRESETS, OnColumns, Output, Segmented, Sized, Tested, in_presets
 from fitgate.common.options import Count, Names
 from fitgate.errors import InputError, NotGiven
@@ -68,7 +68,8 @@ class OfFeatures(OfSample, OnColumns):
         columns = self.chosen(inputs, sides.sample, sides.population, default=default)
         unnamed = [each for each in columns if each not in (self.columns or ())]
         if sides.linked:  # both sides are the population's rows, and agree on what it fixes
-            aside = {each: TIME for each in unnamed if each in time_features(inputs)}
+            tables = sides.sample, sides.population
+            aside = {each: TIME for each in unnamed if differs_by_time(inputs, each, *tables)}
         else:
             aside = differing_by_design(inputs, sides.sample, sides.population, unnamed)
         fixed = [c for c in aside if aside[c] == FIXED and only_value(sides.sample, c) is not None]

@@ -112,8 +112,8 @@ class BalanceImpact(Limited, Sized, Tested):
         whole += filter(None, [inputs.tables.get("train")])
         population, test, *train = drawn = [table.sample(self.max_rows) for table in whole]
         sample = test.stack(train, "sample") if train else test
-        # Train's rows sharpen the weights, if they were drawn as test's were.
-        alike = inputs.split == "random" and not is_rebalanced(inputs, whole[-1], whole[1])
+        # Train's rows sharpen the weights. Without them, drift would be taken for who is sampled.
+        alike = inputs.split != "group" and not is_rebalanced(inputs, whole[-1], whole[1])
         basis = sample if alike and not test.weight else test
         if only_says_who_sold(inputs, sides := cohorts(inputs, weighted=False)):
             sample = sides.sold.sample(self.max_rows)

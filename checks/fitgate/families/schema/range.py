@@ -13,6 +13,7 @@ from fitgate.analysis.distributions import distribution_exhibit, part_of
 from fitgate.analysis.examples import counted_rows, offending_values, quoted, shown
 from fitgate.analysis.periods import stretches
 from fitgate.analysis.privacy import is_private
+from fitgate.analysis.row_keys import readable
 from fitgate.check import (
     MODEL_PRESETS,
     Compares,
@@ -128,7 +129,13 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
 
     def _column(self, contrast: Contrast, column: str) -> Iterator[Output]:
         if column not in (self.columns or ()) and (reason := contrast.why_left_out(column)):
-            raise Unjudgeable(reason)
+            if readable(column, contrast.reference, contrast.current):
+                is_number = contrast.kind(column) == "number"
+                yield from self._new_codes(contrast, column) if is_number else ()
+            yield Measurement.skipped(
+                "out_of_range", reason, table=contrast.current.name, column=column
+            )
+            return
         if (kind := contrast.kind(column)) not in ("number", "date"):
             raise Unjudgeable("it is not a number or a date, so it has no range")
         yield self._outside(contrast, column, self.margin, self.limits_for(column))
