@@ -71,3 +71,9 @@ def test_a_failed_job_is_an_error_with_its_cause(spark):
 def test_a_lost_connection_is_an_error_with_its_cause():
     done = subprocess.run([sys.executable, "-c", LOSE_THE_JVM], capture_output=True, text=True)
     assert "error missing.rate" in done.stdout and "Spark failed on table 'test'" in done.stdout
+
+
+@pytest.mark.parametrize(("given", "collectors"), [("-Xss2m", 1), ("-XX:+UseSerialGC", 0)])
+def test_no_second_garbage_collector_is_chosen(given, collectors, monkeypatch):
+    monkeypatch.setenv("JDK_JAVA_OPTIONS", given)
+    assert start_settings()["spark.driver.extraJavaOptions"].count("GC") == collectors

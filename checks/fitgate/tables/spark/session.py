@@ -29,7 +29,6 @@ _VARIABLES |= {"SPARK_DRIVER_MEMORY": "spark.driver.memory"}
 # take to run. So it optimises only code that sees every row, and Spark reuses the code that it
 # generates, which it otherwise names after its place in a query.
 _JAVA_OPTIONS = (
-    "-XX:+UseParallelGC",
     "-XX:InitialRAMPercentage=25",
     "-XX:MetaspaceSize=256m",
     "-XX:Tier4InvocationThreshold=200000",
@@ -37,9 +36,9 @@ _JAVA_OPTIONS = (
     "-XX:Tier4CompileThreshold=400000",
     "-XX:Tier4BackEdgeThreshold=400000",
 )
+_JAVA_VARIABLES = ("JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "SPARK_SUBMIT_OPTS")
 _FOR_MANY_QUERIES = {
     "spark.buffer.pageSize": "4m",
-    "spark.driver.extraJavaOptions": " ".join(_JAVA_OPTIONS),
     "spark.memory.fraction": "0.4",  # leaves room to build a broadcast, which Spark does not count
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.sql.adaptive.enabled": "false",
@@ -85,6 +84,7 @@ def start_settings() -> dict[str, str]:
     local = _FOR_MANY_QUERIES | {
         "spark.app.name": "fitgate",
         "spark.connect.grpc.binding.address": _LOOPBACK,
+        "spark.driver.extraJavaOptions": _java_options(),
         "spark.driver.host": _LOOPBACK,
         "spark.driver.bindAddress": _LOOPBACK,
         "spark.driver.memory": "2g",
@@ -94,6 +94,12 @@ def start_settings() -> dict[str, str]:
         "spark.ui.showConsoleProgress": "false",
     }
     return {key: value for key, value in local.items() if key not in configured} | {where: address}
+
+
+def _java_options() -> str:
+    """The JVM refuses to start with two garbage collectors, so the user's choice stands alone."""
+    chosen = any(re.search(r"\+Use\w+GC\b", os.getenv(name, "")) for name in _JAVA_VARIABLES)
+    return " ".join(_JAVA_OPTIONS if chosen else ("-XX:+UseParallelGC", *_JAVA_OPTIONS))
 
 
 def _configured() -> dict[str, str]:
