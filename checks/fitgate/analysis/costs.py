@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from fitgate.analysis.metrics import METRICS, Estimate, Metric, Scored, difference
-from fitgate.stats.ratios import median
+from fitgate.analysis.metrics.naive import best_guess
 
 TOLERATED = 0.25
 """The rise in error up to which a true difference in the world does not block."""
@@ -27,11 +25,5 @@ def rise_in_error(rows: Scored, usual: Scored) -> Estimate:
 
 def lead_over_guessing(rows: Scored) -> float:
     """How much lower the error is than that of the best single guess for all rows."""
-    if rows.classes is None:
-        guess = replace(rows, predicted=np.full(rows.n, median(rows.actual, rows.shares)))
-    else:
-        shares = np.bincount(rows.actual, rows.shares, len(rows.classes))
-        chances = np.tile(shares.astype(float), (rows.n, 1))
-        guess = replace(rows, predicted=chances.argmax(axis=1), probabilities=chances)
     metric = error_metric(rows)
-    return metric.value(guess) - metric.value(rows)
+    return metric.value(best_guess(rows)) - metric.value(rows)

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from fitgate.analysis.costs import error_metric
 from fitgate.analysis.metrics import scored
-from fitgate.analysis.propensity.classifier import categorical, small_booster
 from fitgate.analysis.propensity.features import Feature, features_of, row_weights
+from fitgate.analysis.reference_trees import predicted_by_trees
 from fitgate.errors import FitgateError
 from fitgate.inputs import Inputs
 from fitgate.stats.confidence import Floats
@@ -23,7 +23,6 @@ from fitgate.tables import Grouping, Table
 
 _MOST_LEVELS = 20
 _FEWEST_ROWS = 50
-_TREES = 100
 _NO_DATA = 1e30  # maps mark a missing value with the largest float
 _WILDEST = 10  # times the error, so that no few rows decide
 
@@ -58,8 +57,8 @@ def disagreement(
         return None
     fitting = features, train, actual[train], weights[train], classes
     held_out, others = slice(test.rows), slice(sample.rows, None)
-    fitted = _trees(*fitting, inputs.seed), _line(*fitting)
-    trees, line = ((each[held_out], each[others]) for each in fitted)
+    boosted = predicted_by_trees(*fitting, rows=slice(None), leaf=20, seed=inputs.seed)
+    trees, line = ((each[held_out], each[others]) for each in (boosted, _line(*fitting)))
     truth = np.eye(classes)[rows.actual] if classes else rows.actual
     # Beside a far better candidate, their quarrels say little of it.
     own = min(rows.mean(_gaps(each[0], truth)) for each in (trees, line))
@@ -99,29 +98,6 @@ def _candidate(inputs: Inputs, test: Table, population: Table) -> _Said | None:
     if here.probabilities is None or there.probabilities is None:
         return None
     return here.probabilities, there.probabilities
-
-
-def _trees(
-    features: Sequence[Feature],
-    train: NDArray[np.intp],
-    outcomes: NDArray[Any],
-    weights: Floats,
-    classes: int,
-    seed: int,
-) -> Floats:
-    matrix = np.column_stack([each.values for each in features])
-    centre = 0 if classes else outcomes.mean()  # LightGBM keeps its targets in single precision
-    goal = {"objective": "multiclass", "num_class": classes} if classes else {}
-    booster = small_booster(
-        matrix[train],
-        outcomes - centre,
-        weights,
-        categorical(features),
-        trees=_TREES,
-        leaf=20,
-        settings={"seed": seed, **goal},
-    )
-    return np.asarray(centre + booster.predict(matrix, num_threads=1))
 
 
 def _line(

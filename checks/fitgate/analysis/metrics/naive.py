@@ -1,5 +1,6 @@
 """A model beside the guess that needs no model: the mean, the median or chance."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -30,6 +31,15 @@ GAINS = (
     _gain("rmse_gain", "RMSE gain over predicting the mean", _rmse_gain),
     _gain("mae_gain", "MAE gain over predicting the median", _mae_gain),
 )
+
+
+def best_guess(rows: Scored) -> Scored:
+    """The same rows, each predicted by their median or by the shares of their classes."""
+    if rows.classes is None:
+        return replace(rows, predicted=np.full(rows.n, median(rows.actual, rows.shares)))
+    shares = np.bincount(rows.actual, rows.shares, len(rows.classes))
+    chances = np.tile(shares.astype(float), (rows.n, 1))
+    return replace(rows, predicted=chances.argmax(axis=1), probabilities=chances)
 
 
 def against_chance(rows: Scored, gain: float) -> tuple[Metric, Estimate, float]:

@@ -5,9 +5,10 @@ from typing import Any, Literal
 import numpy as np
 
 from fitgate.analysis.metrics import METRICS, Scored, difference, headline, require_scored, scored
-from fitgate.analysis.metrics.naive import clearly_beats_naive
-from fitgate.analysis.propensity.classifier import categorical, sampling_note, small_booster
+from fitgate.analysis.metrics.naive import best_guess, clearly_beats_naive
+from fitgate.analysis.propensity.classifier import sampling_note
 from fitgate.analysis.propensity.features import features_of
+from fitgate.analysis.reference_trees import predicted_by_trees
 from fitgate.check import MODEL_PRESETS, Compares, Limited, Output, Range, Sized, Tested, in_presets
 from fitgate.common.options import Flag, Number
 from fitgate.errors import NotGiven
@@ -31,7 +32,6 @@ _BIASED_REMEDY = (
 )
 REFERENCE_ROWS = 20_000
 _MAX_CLASSES = 20
-_TREES = 100
 
 
 class ModelOverfit(Compares, Limited, Tested, Sized):
@@ -184,8 +184,7 @@ def _wide_gap(task: str, train: Scored, test: Scored) -> float:
     if test.probabilities is None:
         return _WIDE_GAP[task]
     brier = METRICS["brier"]
-    shares = np.bincount(test.actual, test.shares, test.probabilities.shape[1])
-    worse_by = difference(brier, test, replace(test, probabilities=np.tile(shares, (test.n, 1))))
+    worse_by = difference(brier, test, best_guess(test))
     overconfident = (worse_by.low if brier.value(train) else worse_by.value) > 0
     return _WIDE_GAP_IF_OVERCONFIDENT if overconfident else _WIDE_GAP[task]
 
@@ -207,23 +206,16 @@ def reference_model(
     features, _ = features_of(train, test, inputs.features_of(train))
     if not features:
         return None
-    matrix = np.column_stack([each.values for each in features])
-    # LightGBM keeps its targets in single precision.
-    centre = 0 if classes else on_train.mean(on_train.actual)
-    booster = small_booster(
-        matrix[: train.rows],
-        on_train.actual - centre,
+    said = predicted_by_trees(
+        features,
+        slice(train.rows),
+        on_train.actual,
         on_train.shares * train.rows,
-        categorical(features),
-        trees=_TREES,
+        classes,
+        rows=slice(train.rows, None),
         leaf=int(np.clip(train.rows // 20, 3, 20)),
-        settings={
-            "objective": "multiclass" if classes else "regression",
-            "num_class": classes or 1,
-            "seed": inputs.seed,
-        },
+        seed=inputs.seed,
     )
-    said = np.asarray(booster.predict(matrix[train.rows :], num_threads=1))
     if classes:
         return replace(on_test, predicted=said.argmax(axis=1), probabilities=said)
-    return replace(on_test, predicted=centre + said)
+    return replace(on_test, predicted=said)
