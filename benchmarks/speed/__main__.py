@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import secrets
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -111,7 +112,7 @@ def nulls(work: Path) -> Lines:
 def postgres(work: Path) -> Lines:
     stored = county(work) / "stored.yaml"
     from_parquet = fitgate(stored)
-    with database.server() as url:
+    with database.server(secrets.token_hex(), database.FOR_LOADING) as url:
         variables = {database.URL_VARIABLE: url}
         _make("postgres", stored.parent, **variables)
         queries = processes.timed(database.queries_alone(url))

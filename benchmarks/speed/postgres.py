@@ -6,7 +6,6 @@ python -m benchmarks.speed.postgres FOLDER loads it into the database at $COUNTY
 import functools
 import os
 import pwd
-import secrets
 import shutil
 import socket
 import subprocess
@@ -18,22 +17,27 @@ from pathlib import Path
 
 TABLES = ("train", "test", "population")
 URL_VARIABLE = "COUNTY_URL"
+FOR_LOADING = "-c wal_level=minimal -c max_wal_senders=0 -c autovacuum=off"
 
 _TYPES = {"double": "float8", "date32[day]": "date"}
 
 
+def initdb() -> Path | str | None:
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return found[-1] if found else shutil.which("initdb")
+
+
 def _program(name: str) -> Path:
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
-    if not found[-1]:
+    if not (found := initdb()):
         raise SystemExit("This part needs PostgreSQL's server programs, and initdb is not found.")
-    return Path(found[-1]).resolve().with_name(name)
+    return Path(found).resolve().with_name(name)
 
 
 @contextmanager
-def server() -> Iterator[str]:
+def server(password: str, settings: str) -> Iterator[str]:
     """The URL of a new, empty server, whose files are deleted afterwards."""
     with tempfile.TemporaryDirectory() as name:
-        folder, account, password = Path(name), {}, secrets.token_hex()
+        folder, account = Path(name), {}
         (folder / "password").write_text(password)
         if os.geteuid() == 0:  # the server refuses to run as root
             nobody = pwd.getpwnam("nobody")
@@ -48,8 +52,7 @@ def server() -> Iterator[str]:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         control = [_program("pg_ctl"), "-D", "data", "-w"]
-        options = f"-h 127.0.0.1 -p {port} -k '' -F -c wal_level=minimal -c max_wal_senders=0"
-        run([*control, "-l", "log", "-o", f"{options} -c autovacuum=off", "start"])
+        run([*control, "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k '' -F {settings}", "start"])
         try:
             yield f"postgresql://gate:{password}@127.0.0.1:{port}/postgres"
         finally:

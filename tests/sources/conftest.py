@@ -3,11 +3,8 @@
 import functools
 import http.server
 import os
-import pwd
-import shutil
 import socket
-import subprocess
-import tempfile
+import sys
 import threading
 import uuid
 from pathlib import Path
@@ -18,6 +15,11 @@ import sqlalchemy
 
 import fitgate
 from fitgate.inputs.preparation import open_inputs
+from support import ROOT
+
+sys.path.insert(0, str(ROOT))
+
+from benchmarks.speed.postgres import initdb, server
 
 LOOPBACK = "127.0.0.1"
 PASSWORD = "made-up-Pw-7q"
@@ -52,29 +54,10 @@ def closed_port():
 @pytest.fixture(scope="session")
 def postgres():
     """The URL of a new PostgreSQL server."""
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    if not (initdb := found[-1] if found else shutil.which("initdb")):
+    if not initdb():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("PostgreSQL is missing")
-    with tempfile.TemporaryDirectory() as name:
-        folder, account = Path(name), {}
-        (folder / "password").write_text(PASSWORD)
-        if os.geteuid() == 0:  # the server refuses to run as root
-            nobody = pwd.getpwnam("nobody")
-            account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            for each in (folder, folder / "password"):
-                os.chown(each, nobody.pw_uid, nobody.pw_gid)
-        run = functools.partial(subprocess.run, check=True, cwd=folder, **account)
-        login = ["-U", "gate", "-A", "scram-sha-256", "--pwfile=password"]
-        run([initdb, "-D", "data", *login, "-E", "UTF8", "--no-locale", "--no-sync"])
-        with socket.create_server((LOOPBACK, 0)) as free:
-            port = free.getsockname()[1]
-        control = [Path(initdb).with_name("pg_ctl"), "-D", "data", "-w"]
-        options = f"-h {LOOPBACK} -p {port} -k '' -F -c timezone=America/Chicago"
-        run([*control, "-l", "log", "-o", options, "start"])
-        try:
-            yield f"postgresql://gate:{PASSWORD}@{LOOPBACK}:{port}/postgres"
-        finally:
-            run([*control, "-m", "immediate", "stop"])
+    with server(PASSWORD, "-c timezone=America/Chicago") as url:
+        yield url
 
 
 @pytest.fixture(scope="session")
