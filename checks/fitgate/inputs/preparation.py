@@ -131,6 +131,7 @@ def _expected(roles: Roles, models: Iterable[Model], named: Iterable[str]) -> Ex
         likely | _label_columns(roles),
         roles.time,
         frozenset(underscored - names),
+        ids=frozenset(filter(None, [roles.id, roles.entity])),
     )
 
 

@@ -12,7 +12,6 @@ from scipy import special
 from fitgate.stats.confidence import Floats
 
 BINS = 10
-_STRIDE = 32
 _RARE = 5  # the fewest expected rows for which a chi-squared cell is trusted
 
 
@@ -100,10 +99,11 @@ def kolmogorov_smirnov(first: Sample, second: Sample) -> Distance:
         )
 
     # Both curves only rise, so a look at every few steps rules out most stretches between them.
-    marks = np.append(np.arange(0, len(short.values), _STRIDE), len(short.values) - 1)
+    stride = 1 + math.isqrt(len(short.values)) // 8  # well within the gap that chance leaves
+    marks = np.append(np.arange(0, len(short.values), stride), len(short.values) - 1)
     gap, under, upto = gaps(marks)
     at_most = np.maximum(own(marks[1:]) - upto[:-1], under[1:] - own(marks[:-1] + 1))
-    open_steps = (marks[:-1][at_most > gap, None] + np.arange(1, _STRIDE)).ravel()
+    open_steps = (marks[:-1][at_most > gap, None] + np.arange(1, stride)).ravel()
     gap = max(gap, gaps(open_steps[open_steps < len(short.values)])[0])
     size = 1 / (1 / first.effective_n + 1 / second.effective_n)
     return Distance(gap, float(special.kolmogorov(math.sqrt(size) * gap)))
@@ -226,8 +226,12 @@ def higher_share_p(share: float, size: float, other_share: float, other_size: fl
     # Further than this above both the mean and the count, terms are too small to matter.
     reach = max(hits, all_hits * rows // max(1, rows + other_rows)) + 10 * math.isqrt(all_hits) + 50
     counts = np.arange(min(hits, rows), min(rows, all_hits, reach) + 1)
-    logs = log_choose(rows, counts) + log_choose(other_rows, all_hits - counts)
-    return min(1.0, float(np.exp(logs - log_choose(rows + other_rows, all_hits)).sum()))
+    first = log_choose(rows, counts[0]) + log_choose(other_rows, all_hits - counts[0])
+    # Each term follows from the one before by a ratio, which costs far less than its own binomials.
+    later = counts[1:].astype(float)
+    ratios = (rows + 1 - later) * (all_hits + 1 - later) / (later * (other_rows - all_hits + later))
+    logs = np.cumsum(np.append(first - log_choose(rows + other_rows, all_hits), np.log(ratios)))
+    return min(1.0, float(np.exp(logs).sum()))
 
 
 def different_share_p(share: float, size: float, other_share: float, other_size: float) -> float:

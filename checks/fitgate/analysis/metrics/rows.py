@@ -161,10 +161,12 @@ def _entities(inputs: Inputs, table: Table) -> NDArray[np.intp] | None:
     column = inputs.roles.entity
     if not column or column not in table.schema:
         return None
+    if not table.repeats([column], nulls_match=False).extra:
+        return None
     codes = table.codes(column)
     unknown = codes < 0
     codes[unknown] = codes.max(initial=-1) + 1 + np.arange(unknown.sum())
-    return codes if codes.max(initial=-1) + 1 < len(codes) else None
+    return codes
 
 
 def known_targets(inputs: Inputs, table: Table) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """The classifier two-sample test: can a model tell which table an unseen row is from?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,10 @@ from fitgate.verdict.phrasing import number
 
 MAX_ROWS = 10_000
 _TREES = 30
+
+# LightGBM's threads spin while they wait for one another, which on a busy machine takes several
+# times as long as one thread does.
+_ON_ONE_THREAD = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
 
 # Up to this many identical rows are one thing seen again, and stay in one fold. More are a
 # combination of few values, which every fold must see to learn from.
@@ -38,24 +42,18 @@ def small_booster(
     leaf: int,
     settings: Mapping[str, Any],
 ) -> Any:
-    """Shallow trees. `labelled` columns hold levels.
-
-    LightGBM's threads spin while they wait for one another, which on a busy machine takes several
-    times as long as one thread does.
-    """
+    """Shallow trees. `labelled` columns hold levels."""
     import lightgbm
 
-    usual = {
-        "num_leaves": 12,
-        "min_data_in_leaf": leaf,
-        "min_data_per_group": leaf,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbosity": -1,
-    }
     data = lightgbm.Dataset(matrix, targets, weight=weights, categorical_feature=labelled)
-    return lightgbm.train({**usual, **settings}, data, trees)
+    return _boosted(data, trees, leaf, settings)
+
+
+def _boosted(data: Any, trees: int, leaf: int, settings: Mapping[str, Any]) -> Any:
+    import lightgbm
+
+    leaves = {"num_leaves": 12, "min_data_in_leaf": leaf, "min_data_per_group": leaf}
+    return lightgbm.train({**_ON_ONE_THREAD, **leaves, **settings}, data, trees)
 
 
 class DomainClassifier:
@@ -86,26 +84,30 @@ class DomainClassifier:
     def rows(self, chosen: Mask) -> NDArray[np.intp]:
         return self._order[chosen[self._order]]
 
-    def fit(self, chosen: Mask, trees: int, **settings: Any) -> Any:
-        """A booster whose raw score is the log odds that a row is of the first side."""
-        rows = self.rows(chosen)
-        smaller = min(self.first[rows].sum(), (~self.first[rows]).sum())
-        own = {
-            "objective": "binary",
-            "learning_rate": 0.2,
-            "max_bin": 63,
-            "lambda_l2": 1.0,
-            "seed": self.seed,
-        }
-        return small_booster(
+    def fitter(self, among: Mask, trees: int, **settings: Any) -> Callable[[Mask], Any]:
+        """Fits, to some of these rows, a booster whose raw score is the log odds of the first side.
+
+        Binning costs more than the trees, and is blind to the side, so it is done once for all.
+        """
+        import lightgbm
+
+        rows = self.rows(among)
+        settings |= {"objective": "binary", "learning_rate": 0.2, "lambda_l2": 1.0}
+        settings |= {"max_bin": 63, "feature_pre_filter": False, "seed": self.seed}
+        binned = lightgbm.Dataset(
             self.matrix[rows],
             self.first[rows],
-            self.weights[rows],
-            self._categorical,
-            trees=trees,
-            leaf=int(np.clip(smaller // 10, 3, 40)),
-            settings=own | settings,
-        )
+            weight=self.weights[rows],
+            categorical_feature=self._categorical,
+            params=_ON_ONE_THREAD | settings,
+        ).construct()
+
+        def fit(chosen: Mask) -> Any:
+            smaller = np.bincount(self.first[among & chosen], minlength=2).min()
+            leaf = int(np.clip(smaller // 10, 3, 40))
+            return _boosted(binned.subset(np.flatnonzero(chosen[rows])), trees, leaf, settings)
+
+        return fit
 
     def score(self, booster: Any, rows: NDArray[np.intp]) -> Floats:
         return booster.predict(self.matrix[rows], raw_score=True, num_threads=1)
@@ -171,7 +173,7 @@ def tell_apart(
     for half in (fitted, ~fitted):
         if len(np.unique(classifier.first[half & (classifier.weights > 0)])) < 2:
             raise Unjudgeable("has too few distinct rows to hold some out")
-    booster, held_out = classifier.fit(fitted, _TREES), classifier.rows(~fitted)
+    booster, held_out = classifier.fitter(fitted, _TREES)(fitted), classifier.rows(~fitted)
     scores = classifier.score(booster, held_out)
     return Separation(
         *auc_test(scores, classifier.first[held_out], classifier.weights[held_out]),

@@ -111,10 +111,11 @@ def _cross_fitted(classifier: DomainClassifier) -> Propensity:
     fitted = ~classifier.first
     generator = np.random.default_rng([classifier.seed, 1])
     fitted[generator.permutation(classifier.rows(classifier.first))[:MAX_FITTED]] = True
+    fit_to = classifier.fitter(fitted, _TREES, **_CAUTIOUS)
 
     def score_fold(fold: int) -> Any:
         held_out = classifier.rows(folds == fold)
-        booster = classifier.fit(fitted & (folds != fold), _TREES, **_CAUTIOUS)
+        booster = fit_to(folds != fold)
         scores[held_out] = classifier.score(booster, held_out)
         return booster.feature_importance("gain")
 

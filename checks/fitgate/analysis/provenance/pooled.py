@@ -40,7 +40,7 @@ class Tally:
         values = np.insert(first, at[new], second[new])
         in_train = np.insert(own.astype(float), at[new], 0)
         pooled = in_train.copy()
-        pooled[np.searchsorted(values, second)] += other
+        pooled[at + np.cumsum(new) - new] += other
         return cls(values, in_train, pooled)
 
 

@@ -1,14 +1,15 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 from typing import Any, Literal
 
 from pydantic import Field
 
-from fitgate.analysis.comparisons import Contrast, Pair
+from fitgate.analysis.comparisons import Contrast, Pair, timeline
 from fitgate.analysis.distributions import compare_counts, furthest, part_of
 from fitgate.analysis.privacy import label_writer
 from fitgate.check import MODEL_PRESETS, LimitedByColumn, Output, in_presets
+from fitgate.common.names import matching
 from fitgate.common.options import Number
 from fitgate.common.parallel import thread_map
 from fitgate.errors import Unjudgeable
@@ -16,6 +17,7 @@ from fitgate.families.drift._base import DistributionDrift
 from fitgate.families.drift._real_change import explained
 from fitgate.inputs import Inputs
 from fitgate.tables import Counts
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Limits, Measurement
 
 _MANY_ZEROS = 0.25
@@ -62,15 +64,20 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
     to have a new unit, or its move raises the error by a quarter and is either sudden or halves the
     model's lead over a naive guess."""
 
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        if self.periods(inputs) and self.sample_rows and self.table is None:
+            drawn = timeline(inputs).sample(self.sample_rows)
+            yield from product(self.chosen(inputs, drawn), [drawn.moments])
+        reference = inputs.table(self.reference)
+        for current in map(inputs.table, matching(inputs.tables, self.current)):
+            measured = self._measurer(Contrast(inputs, reference, current))
+            yield from product(self.chosen(inputs, reference, current), [measured])
+
     def contrast(self, inputs: Inputs, contrast: Contrast) -> Iterator[Output]:
+        measured = self._measurer(contrast)
+
         def distances(column: str) -> Iterator[Output]:
-            if column not in (self.columns or ()) and (reason := contrast.why_left_out(column)):
-                raise Unjudgeable(reason)
-            kind, pairs = contrast.kind(column), list(contrast.counts(column))
-            found = [*self.distances(contrast, pairs, kind, self.limits_for(column), column=column)]
-            if kind == "number" and contrast.by is None:
-                found += self._nonzero(contrast, column, pairs[0])
-            yield from (explained(contrast, column, each) for each in found)
+            yield from (explained(contrast, column, each) for each in measured(column))
 
         def draw(column: str) -> list[Output]:
             # Counted again, since keeping every column's counts would hold the whole table.
@@ -83,6 +90,19 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
         yield from outputs
         if contrast.by is None:
             yield from chain.from_iterable(thread_map(draw, furthest(outputs)))
+
+    def _measurer(self, contrast: Contrast) -> Callable[[str], list[Measurement]]:
+        def measure(column: str) -> list[Measurement]:
+            if column not in (self.columns or ()) and (reason := contrast.why_left_out(column)):
+                raise Unjudgeable(reason)
+            kind, pairs = contrast.kind(column), list(contrast.counts(column))
+            found = [*self.distances(contrast, pairs, kind, self.limits_for(column), column=column)]
+            if kind == "number" and contrast.by is None:
+                found += self._nonzero(contrast, column, pairs[0])
+            return found
+
+        rows = contrast.reference, contrast.current, contrast.by
+        return contrast.inputs.by_column((type(self), repr(self.model_dump()), *rows), measure)
 
     def _nonzero(
         self, contrast: Contrast, column: str, pair: Pair[Counts]

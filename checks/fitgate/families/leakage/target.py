@@ -25,6 +25,7 @@ from fitgate.stats.single_feature import (
     regression_score,
 )
 from fitgate.tables import Grouping, Table
+from fitgate.tables.base import Question
 from fitgate.verdict.defaults import Situation
 from fitgate.verdict.measurement import Excuse, Limits, Measurement, Note, above
 
@@ -144,6 +145,10 @@ class LeakageTarget(LimitedByColumn):
     def defaults_in(self, situation: Situation) -> dict[str, Any]:
         only = {"table": situation.tables} if len(situation.tables) == 1 else {}
         return only | super().defaults_in(situation)
+
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        drawn = self._labelled(inputs, inputs.role("target")).sample(self.sample_rows)
+        yield from ((column, drawn.moments) for column in self.chosen(inputs, drawn))
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         target = inputs.role("target")

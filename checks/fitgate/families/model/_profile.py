@@ -8,7 +8,7 @@ import numpy as np
 
 from fitgate.stats.confidence import Floats
 from fitgate.stats.oddities import Sizes, finite
-from fitgate.stats.ratios import median
+from fitgate.stats.running_weights import RunningWeights
 from fitgate.tables import RowTest, Table
 
 
@@ -38,7 +38,7 @@ class Profile:
 
         def middle() -> float:
             counts = table.counts(column)
-            return median(*finite(counts.values, counts.weights))
+            return _median(*finite(counts.values, counts.weights))
 
         def distinct() -> tuple[Floats, Sizes]:
             counts = table.counts(column)
@@ -70,7 +70,11 @@ class Profile:
             len(values),
             len(values) - len(known),
             *figures,
-            lambda: median(known, weights),
+            lambda: _median(known, weights),
             lambda low, high: int(np.count_nonzero((known > low) & (known <= high))),
             lambda: np.unique(known, return_counts=True),
         )
+
+
+def _median(ascending: Floats, weights: Floats) -> float:
+    return float(RunningWeights(weights[None, :]).quantile(ascending, 0.5)[0])

@@ -1,8 +1,8 @@
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Literal
 
 import numpy as np
@@ -26,6 +26,7 @@ from fitgate.check import (
 from fitgate.common.kinds import Kind
 from fitgate.common.names import matching
 from fitgate.common.options import Count, Number
+from fitgate.common.parallel import thread_map
 from fitgate.errors import NotGiven, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.stats.distances import higher_share_p, quantiles
@@ -102,30 +103,33 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
     """The status of a difference that is over its limit but could be chance."""
 
     def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
-        tables = [
-            inputs.table(each) for each in (self.reference, *matching(inputs.tables, self.current))
-        ]
-        columns = [
-            each
-            for each in self.chosen(inputs, *tables)
-            if tables[0].schema.get(each) in ("number", "date")
-        ]
-        yield from product(columns, [table.moments for table in tables])
+        reference = inputs.table(self.reference)
+        for current in map(inputs.table, matching(inputs.tables, self.current)):
+            contrast = Contrast(inputs, reference, current)
+            yield from product(self._columns(contrast), [self._judge(contrast)])
 
     def compare(self, inputs: Inputs, reference: Table, current: Table) -> Iterator[Output]:
         self.require_rows(reference.rows, current.rows)
-        contrast, named = Contrast(inputs, reference, current), self.columns or ()
-        chosen = self.chosen(inputs, reference, current)
-        columns = [each for each in chosen if each in named or not contrast.holds_labels(each)]
-        if not columns:
+        contrast = Contrast(inputs, reference, current)
+        if not (columns := self._columns(contrast)):
             raise NotGiven("has no number or date among the features")
-        yield from self.each_column(
-            "out_of_range", columns, lambda each: self._column(contrast, each), table=current.name
-        )
+        yield from chain.from_iterable(thread_map(self._judge(contrast), columns))
         target = inputs.roles.target
         is_amount = all(each.schema.get(target or "") == "number" for each in (reference, current))
         if target and is_amount and self.columns is None and not matching([target], self.exclude):
             yield from self._partly_rescaled(contrast, target)
+
+    def _columns(self, contrast: Contrast) -> list[str]:
+        chosen = self.chosen(contrast.inputs, contrast.reference, contrast.current)
+        return [c for c in chosen if c in (self.columns or ()) or not contrast.holds_labels(c)]
+
+    def _judge(self, contrast: Contrast) -> Callable[[str], list[Output]]:
+        def judge(column: str) -> list[Output]:
+            work, table = partial(self._column, contrast), contrast.current.name
+            return list(self.each_column("out_of_range", [column], work, table=table))
+
+        key = (type(self), repr(self.model_dump()), contrast.reference, contrast.current)
+        return contrast.inputs.by_column(key, judge)
 
     def _column(self, contrast: Contrast, column: str) -> Iterator[Output]:
         if column not in (self.columns or ()) and (reason := contrast.why_left_out(column)):

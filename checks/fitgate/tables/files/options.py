@@ -96,6 +96,8 @@ class Expected:
     """Those `names` known only from LightGBM, which writes `_` for a space. Headers keep theirs."""
     keys: frozenset[str] = frozenset()
     """The keys of joins, which text formats do not read as fractions."""
+    ids: frozenset[str] = frozenset()
+    """Columns whose values seldom repeat, and so are not worth a dictionary."""
     na_is_null: bool = False
     """Another table has `NA` among its numbers, so R wrote these files and `NA` in text is null."""
 

@@ -1,7 +1,7 @@
 """Parquet files and folders, read a column at a time."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from fitgate.errors import InputError
 from fitgate.tables.files.frames import is_unnamed_index
 from fitgate.tables.files.inference import TextReader
-from fitgate.tables.files.options import Expected, ReadOptions, distinct, respelt
+from fitgate.tables.files.options import Expected, ReadOptions, distinct, folded, respelt
 from fitgate.tables.files.source import SAMPLE_ROWS, Column, Source, file_hash, is_text
 from fitgate.tables.files.typed import usable_type
 from fitgate.verdict.phrasing import plural
@@ -43,7 +43,8 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 class _Part:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, ids: Set[str]) -> None:
+        """`ids` are `folded`."""
         self.path, self._metadata = path, None
         self._texts: list[str] = []
         self._idle: SimpleQueue[pq.ParquetFile] = SimpleQueue()
@@ -55,7 +56,7 @@ class _Part:
             self._ranges = _named_ranges(schema, file.metadata.num_rows)
         self.rows: int = file.metadata.num_rows
         self.types = {
-            name: _TEXT if is_text(usable_type(stored)) else stored
+            name: _text_type(name, ids) if is_text(usable_type(stored)) else stored
             for name, stored in zip(distinct(schema.names), schema.types, strict=True)
             if not is_unnamed_index(name)
         } | dict.fromkeys(self._ranges, pa.int64())
@@ -98,16 +99,21 @@ class _Part:
             values = file.read([name], use_threads=False).column(name)
             if len(values) != self.rows:
                 raise ValueError(f"'{name}' has {len(values):,} of {self.rows:,} rows")
-            if self.types[name] == _TEXT:
-                values.validate(full=True)
-                if name not in self._texts:
-                    return values.cast(pa.string()).dictionary_encode()
-            return values
+            if not is_text(wanted := self.types[name]):
+                return values
+            values.validate(full=True)
+            if wanted != _TEXT:
+                return values.cast(wanted)
+            return values if name in self._texts else values.cast(pa.string()).dictionary_encode()
 
     def head(self, name: str) -> pa.ChunkedArray:
         with self._reader() as file:
             batches = file.iter_batches(SAMPLE_ROWS, columns=[name], use_threads=False)
             return pa.chunked_array([next(batches)[name]])
+
+
+def _text_type(name: str, ids: Set[str]) -> pa.DataType:
+    return pa.large_string() if folded(name) in ids else _TEXT
 
 
 def _delta_encoded(metadata: pq.FileMetaData, names: set[str]) -> set[str]:
@@ -196,7 +202,7 @@ def _common_type(name: str, parts: Sequence[_Part]) -> pa.DataType:
         schemas = [pa.schema([(name, each)]) for each in types]
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]
     except pa.ArrowException:
-        found = [f"{'text' if t == _TEXT else t} in {file}" for t, file in examples.items()]
+        found = [f"{'text' if is_text(t) else t} in {file}" for t, file in examples.items()]
         raise InputError(
             f"'{name}' is stored as {' and as '.join(sorted(found))}. "
             "Write every part with the same types."
@@ -209,7 +215,8 @@ class Parquet(Source):
     def __init__(self, path: Path, options: ReadOptions, expected: Expected) -> None:
         self._path = path
         paths = _part_paths(path) if path.is_dir() else [path]
-        self._parts = [_Part(each) for each in paths]
+        ids = set(map(folded, expected.ids))
+        self._parts = [_Part(each, ids) for each in paths]
         self.rows = sum(part.rows for part in self._parts)
         stored = dict.fromkeys(name for part in self._parts for name in part.types)
         self._keys = self._partitions(set(stored), options, expected) if path.is_dir() else {}

@@ -5,6 +5,7 @@ Among a million rows, the chance that any two different ones collide is about 3 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 Mask = NDArray[np.bool_]
 
+_SCREENING_STEP = 8
+
 
 @dataclass(frozen=True)
 class Keys:
@@ -36,6 +39,20 @@ class Keys:
 
     def compared(self, nulls_match: bool) -> Mask:
         return np.ones(len(self.hashes), bool) if nulls_match else self.complete
+
+    @cached_property
+    def order(self) -> NDArray[np.intp]:
+        return np.argsort(self.hashes)
+
+    def positions_in(self, ascending: Hashes) -> NDArray[np.intp]:
+        """-1 for rows that are absent. Looking them up in order is far kinder to the cache."""
+        positions = np.full(len(self.hashes), -1)
+        if len(ascending):
+            sought = self.hashes[self.order]
+            nearest = np.searchsorted(ascending[:-1], sought)
+            found = ascending[nearest] == sought
+            positions[self.order[found]] = nearest[found]
+        return positions
 
 
 def _is_null(values: Floats | Labels) -> Mask:
@@ -74,37 +91,30 @@ def keys(table: "ArrowTable", columns: Sequence[str]) -> Keys:
 def repeats(
     table: "ArrowTable", columns: Sequence[str], nulls_match: bool, show: Sequence[str]
 ) -> Repeats:
+    if (few := _screening(columns, nulls_match, table)) and not repeats(table, few, True, ()).extra:
+        return Repeats(table.rows, 0, 0)
     own = table.keys(columns)
     compared = own.compared(nulls_match)
     distinct, counts = np.unique(own.hashes[compared], return_counts=True)
-    involved = compared & _among(own.hashes, distinct[counts > 1])
+    involved = compared & (own.positions_in(distinct[counts > 1]) >= 0)
     rows = int(compared.sum())
     return Repeats(
         rows, int(involved.sum()), rows - len(distinct), _examples(table, involved, show)
     )
 
 
-def _among(hashes: Hashes, known: Hashes) -> Mask:
-    return _positions_in(hashes, np.sort(known)) >= 0
-
-
-def _positions_in(hashes: Hashes, ascending: Hashes) -> NDArray[np.intp]:
-    """-1 for those that are absent. Looking them up in order is far kinder to the cache."""
-    positions = np.full(len(hashes), -1)
-    if len(ascending):
-        order = np.argsort(hashes)
-        sought = hashes[order]
-        nearest = np.searchsorted(ascending[:-1], sought)
-        found = ascending[nearest] == sought
-        positions[order[found]] = nearest[found]
-    return positions
+def _screening(columns: Sequence[str], nulls_match: bool, *tables: "ArrowTable") -> list[str]:
+    """A few of many columns. If no rows agree on those, the others need not be read."""
+    known = all(table.schema.get(c, "other") != "other" for table in tables for c in columns)
+    pays = known and nulls_match and len(columns) > 2 * _SCREENING_STEP
+    return sorted(columns)[::_SCREENING_STEP] if pays else []
 
 
 def found_in(
     table: "ArrowTable", other: "ArrowTable", columns: Sequence[str], nulls_match: bool
 ) -> Mask:
     own = table.keys(columns)
-    return own.compared(nulls_match) & _among(own.hashes, other.keys(columns).hashes)
+    return own.compared(nulls_match) & (own.positions_in(np.sort(other.keys(columns).hashes)) >= 0)
 
 
 def overlap(
@@ -114,6 +124,9 @@ def overlap(
     nulls_match: bool,
     show: Sequence[str],
 ) -> Overlap:
+    few = _screening(columns, nulls_match, table, other)
+    if few and not found_in(table, other, few, nulls_match).any():
+        return Overlap(table.rows, 0)
     matched = found_in(table, other, columns, nulls_match)
     rows = int(table.keys(columns).compared(nulls_match).sum())
     return Overlap(rows, int(matched.sum()), _examples(table, matched, show))
@@ -135,14 +148,14 @@ def _examples(table: "ArrowTable", chosen: Mask, show: Sequence[str]) -> list[di
     return dated_examples(table, distinct.sort_by(order).slice(0, EXAMPLES).to_pylist())
 
 
-def pairs(own: Keys, others: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def pairs(own: Keys, others: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The rows whose key occurs just once among `others`, and where it does."""
-    order = np.argsort(others)
-    ascending = others[order]
-    is_edge = np.ones(len(others) + 1, bool)
+    order = others.order
+    ascending = others.hashes[order]
+    is_edge = np.ones(len(order) + 1, bool)
     is_edge[1:-1] = ascending[1:] != ascending[:-1]
     single = is_edge[:-1] & is_edge[1:]
-    found = _positions_in(own.hashes, ascending[single])
+    found = own.positions_in(ascending[single])
     here = np.flatnonzero(own.complete & (found >= 0))
     return here, order[single][found[here]]
 

@@ -45,6 +45,12 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
     )
 
 
+def label_moments(rows: int, known: int) -> Moments:
+    """Without weights, they follow from how many rows have a label."""
+    nulls, nan = rows - known, np.nan
+    return Moments(rows, nulls, 0, _ratio(nulls, rows), float(rows), float(known), *[nan] * 4)
+
+
 def _ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else np.nan
 
@@ -92,4 +98,4 @@ class Partition:
     def cut(self, values: NDArray[Any] | None) -> list[Any]:
         if values is None or not self.names:
             return [None] * len(self.names)
-        return np.split(values.take(self._order), np.cumsum(self.sizes)[:-1])
+        return np.split(values.take(self._order, mode="clip"), np.cumsum(self.sizes)[:-1])

@@ -51,14 +51,14 @@ class ArrowTable(Table):
         self._within: tuple[ArrowTable, NDArray[np.intp]] | None = None
         self._rows = source.rows
         self._memo = Memo()
-        self._latest_numbers = Latest()
+        self._latest_values = Latest()
         self._latest_counts = Latest()  # one for this table and all that are derived from it
 
     def _derive(self, rows: int, stored: Callable[[str], pa.ChunkedArray], name: str = "") -> Self:
         derived = copy.copy(self)
         derived.name, derived._rows, derived.stored = name or self.name, rows, stored
         derived._memo, derived.drawn_from, derived._within = Memo(), None, None
-        derived._latest_numbers = Latest()
+        derived._latest_values = Latest()
         return derived
 
     def take(self, rows: NDArray[np.intp], name: str = "") -> Self:
@@ -91,15 +91,15 @@ class ArrowTable(Table):
             return columns_.labels(self.stored(column))
         if self._within:
             whole, rows = self._within
-            return whole._shared_numbers(column).take(rows)
+            return np.asarray(whole._shared(column)).take(rows, mode="clip")
         values = columns_.floats(self.stored(column))
         if column in self.reading.single_precision:
             return values.astype(np.float32).astype(np.float64)
         return self.reading.rounding[column](values) if column in self.reading.rounding else values
 
-    def _shared_numbers(self, column: str) -> Floats:
-        """For questions that follow one another and leave the values as they are."""
-        return self._latest_numbers.get((self, column), lambda: self.numbers(column))
+    def _shared(self, column: str) -> Floats | Labels:
+        """`values`, for questions that follow one another and leave them as they are."""
+        return self._latest_values.get(column, lambda: self.values(column))
 
     def _weights(self) -> Floats | None:
         return self._memo.get("weights", self._read_weights) if self.weight else None
@@ -130,13 +130,17 @@ class ArrowTable(Table):
     def _for_moments(self, column: str) -> tuple[Floats, bool]:
         if self.kind(column) == "other" or self._is_plain_text(column):
             return np.where(columns_.floats(self.stored(column).is_null()), np.nan, 0.0), False
-        if self.kind(column) in LABELS:
-            self.require_readable(column)
-            return reductions.null_pattern(columns_.labels(self.stored(column))), False
-        return self.numbers(column) if self._within else self._shared_numbers(column), True
+        values = self._shared(column)
+        return (
+            (reductions.null_pattern(values), False)
+            if isinstance(values, Labels)
+            else (values, True)
+        )
 
     def moments(self, column: str) -> Moments:
         def measure() -> Moments:
+            if self.kind(column) in LABELS and ("counts", column) in self._memo and not self.weight:
+                return reductions.label_moments(self.rows, self.counts(column).n)
             values, numeric = self._for_moments(column)
             return reductions.moments(values, self._weights(), numeric)
 
@@ -152,8 +156,9 @@ class ArrowTable(Table):
 
         return self._memo.get(("moments", column, by), measure)
 
-    def _counter(self, column: str) -> tuple[NDArray[Any], Callable[[Any, Floats | None], Counts]]:
-        values = self.values(column)
+    def _counter(
+        self, column: str, values: Floats | Labels
+    ) -> tuple[NDArray[Any], Callable[[Any, Floats | None], Counts]]:
         if not isinstance(values, Labels):
             return values, reductions.number_counts
         if len(values.levels) > MAX_LEVELS:
@@ -166,7 +171,9 @@ class ArrowTable(Table):
 
     def counts(self, column: str) -> Counts:
         def measure() -> Counts:
-            values, count = self._counter(column)
+            # Numbers are sorted in place. Picking a part's rows again costs more than a copy.
+            own = copy.copy(self._shared(column)) if self._within else self.values(column)
+            values, count = self._counter(column, own)
             return count(values, self._weights())
 
         def latest() -> Counts:
@@ -176,7 +183,8 @@ class ArrowTable(Table):
 
     def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
         def measure() -> dict[str, Counts]:
-            (values, count), groups = self._counter(column), self._partition(by)
+            values, count = self._counter(column, self._shared(column))
+            groups = self._partition(by)
             parts = zip(groups.names, groups.cut(values), groups.cut(self._weights()), strict=True)
             return {name: count(part, weights) for name, part, weights in parts}
 
@@ -216,7 +224,7 @@ class ArrowTable(Table):
         beside = self._beside(other, [key], list(tolerances))
 
         def paired() -> tuple[ArrowTable, ArrowTable]:
-            here, there = matching.pairs(self.keys([key]), beside.keys([key]).hashes)
+            here, there = matching.pairs(self.keys([key]), beside.keys([key]))
             return self.take(here), beside.take(there)
 
         ours, theirs = self._memo.get(("paired", beside, key), paired)
