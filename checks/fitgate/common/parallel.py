@@ -16,6 +16,8 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _WORKER = "fitgate-worker"
+_TAKEN: set[object] = set()
+"""The offered items that are being worked on, each of which takes up a core."""
 _CGROUP = Path("/sys/fs/cgroup")
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 """Where versions 2 and 1 of cgroups give a container's CPU time, and the period that it is for."""
@@ -64,7 +66,7 @@ def in_background(work: Callable[[], Answer]) -> Callable[[], Answer]:
 def thread_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """`work` on each item, in order. A nested call stays on its thread."""
     items = list(items)
-    threads = min(thread_count(), len(items))
+    threads = min(thread_count() - len(_TAKEN), len(items))
     if threads <= 1 or threading.current_thread().name.startswith(_WORKER):
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
@@ -79,8 +81,16 @@ def offered(
     work: Callable[[Item], Answer], items: Iterable[Item]
 ) -> Iterator[list[Future[Answer]]]:
     """One other thread works through the items. Cancel a future to take its item back."""
+
+    def taking_a_core(item: Item) -> Answer:
+        _TAKEN.add(token := object())
+        try:
+            return work(item)
+        finally:
+            _TAKEN.remove(token)
+
     pool = ThreadPoolExecutor(1, thread_name_prefix=_WORKER)
     try:
-        yield [pool.submit(work, item) for item in items]
+        yield [pool.submit(taking_a_core, item) for item in items]
     finally:
         pool.shutdown(cancel_futures=True)

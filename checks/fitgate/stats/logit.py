@@ -9,6 +9,7 @@ from fitgate.stats.confidence import Floats, Mask
 
 _MOST_STEPS = 50
 _ALIASED = 1e-9
+_BLOCK_ROWS = 2048
 # At a finite optimum Newton's steps vanish. Along a separating direction they keep their length.
 _STILL_MOVING = 0.01
 
@@ -93,11 +94,10 @@ def maximise(
     beta = np.zeros(design.shape[1])
     beta[0] = logit(np.average(outcome, weights=mass))
     start = current = loss(beta)
-    rooted = np.empty_like(design)
     for _ in range(_MOST_STEPS):
         fitted = expit(design @ beta)
-        np.multiply(design, np.sqrt(mass * fitted * (1 - fitted))[:, None], out=rooted)
-        covariance = np.linalg.inv(rooted.T @ rooted + 1e-10 * np.eye(len(beta)))
+        information = _weighted_products(design, mass * fitted * (1 - fitted))
+        covariance = np.linalg.inv(information + 1e-10 * np.eye(len(beta)))
         step = covariance @ (design.T @ (mass * (outcome - fitted)))
         length = 1.0
         while (after := loss(beta + length * step)) > current and length > 1e-9:
@@ -106,6 +106,16 @@ def maximise(
         if gain < 1e-10 or (gain < 1e-6 and np.abs(design @ step).max() > 0.5):
             break
     return beta, step, np.asarray(covariance, float), (start, current)
+
+
+def _weighted_products(design: Floats, weights: Floats) -> Floats:
+    """Of each column with each, in blocks of rows, which spares a copy of the design."""
+    total = np.zeros((design.shape[1], design.shape[1]))
+    for start in range(0, len(design), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        rooted = design[rows] * np.sqrt(weights[rows, None])
+        total += rooted.T @ rooted
+    return total
 
 
 def principal_components(terms: Floats, count: int) -> tuple[Floats, Floats]:

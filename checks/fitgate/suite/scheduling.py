@@ -48,6 +48,7 @@ _READ_PREDICTIONS = frozenset(
     }
 )
 """These too read only tables, if the predictions are stored."""
+_FIT_TREES = frozenset({"balance.classifier", "balance.impact", "drift.multivariate"})
 
 
 def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
@@ -55,7 +56,7 @@ def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     keys = _READ_ONLY_TABLES if inputs.models else _READ_ONLY_TABLES | _READ_PREDICTIONS
     chosen = [each for each in entries if each.key in keys and _is_built_in(each)]
     pays = chosen and len(entries) > 1 and thread_count() > 1 and _is_long_and_local(inputs)
-    return chosen if pays and _made_ready(inputs) else []
+    return chosen if pays and _made_ready(entries, inputs) else []
 
 
 def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
@@ -67,7 +68,8 @@ def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
 def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     """The entries that can share a pass over the columns."""
     chosen = [each for each in entries if isinstance(each.check, AsksAhead) and _is_built_in(each)]
-    return chosen if len(chosen) > 1 and _is_long_and_local(inputs) and _made_ready(inputs) else []
+    pays = len(chosen) > 1 and _is_long_and_local(inputs)
+    return chosen if pays and _made_ready(entries, inputs) else []
 
 
 def without_blas_threads(inputs: Inputs) -> AbstractContextManager[object]:
@@ -79,10 +81,13 @@ def without_blas_threads(inputs: Inputs) -> AbstractContextManager[object]:
     return threadpool_limits(1, "blas")
 
 
-def _made_ready(inputs: Inputs) -> bool:
+def _made_ready(entries: Sequence[Entry], inputs: Inputs) -> bool:
     """Does on this thread what the others must not, and says whether that worked."""
     try:
         _ = inputs.features  # the one thing that they ask of a model
+        if any(each.key in _FIT_TREES for each in entries):
+            # An import holds the interpreter, so it suits the time when only files are hashed.
+            importlib.import_module("lightgbm")
     except Exception:  # each check reports it
         return False
     # Threads that enter one package by different modules can each find it half imported.

@@ -11,6 +11,7 @@ Hashes = NDArray[np.uint64]
 
 NULL = np.uint64(0x9E3779B97F4A7C15)
 
+_BLOCK_ROWS = 2**15  # whose working arrays stay in the processor's cache
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 
@@ -48,10 +49,14 @@ def _of_chunk(chunk: pa.Array) -> Hashes:
 
 
 def _of_text(values: pa.Array) -> Hashes:
+    text, hashes = values.cast(pa.large_string()), np.empty(len(values), np.uint64)
+    for start in range(0, len(text), _BLOCK_ROWS):
+        hashes[start : start + _BLOCK_ROWS] = _of_block(text.slice(start, _BLOCK_ROWS))
+    return hashes
+
+
+def _of_block(text: pa.Array) -> Hashes:
     """Mixes in eight bytes of every string at a time. pandas would make an object of each."""
-    text = values.cast(pa.large_string())
-    if not len(text):
-        return np.empty(0, np.uint64)
     _, offsets, content = text.buffers()
     edges = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
     used = np.frombuffer(content or b"", np.uint8)[edges[0] : edges[-1]]

@@ -157,7 +157,10 @@ def pairs(own: Keys, others: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     single = is_edge[:-1] & is_edge[1:]
     found = own.positions_in(ascending[single])
     here = np.flatnonzero(own.complete & (found >= 0))
-    return here, order[single][found[here]]
+    there = order[single][found[here]]
+    # Picking rows out of order costs most in the longer table.
+    turns = np.argsort(there) if len(order) > len(found) else slice(None)
+    return here[turns], there[turns]
 
 
 def changes(table: "ArrowTable", other: "ArrowTable", column: str, allowed: Tolerance) -> Changes:
