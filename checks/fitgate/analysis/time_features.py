@@ -147,5 +147,6 @@ def _is_year_or_month(
 
     if not 0 < distinct <= 100:
         return False
-    numbers = pd.to_numeric(np.asarray(values), errors="coerce")
+    codes, levels = values.factorize(use_na_sentinel=False)
+    numbers = pd.to_numeric(np.asarray(levels), errors="coerce")[codes]
     return any(np.array_equal(numbers, calendar.get(part, ())) for part in ("year", "month"))

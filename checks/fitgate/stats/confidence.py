@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy  # loads `special` on first use, by when files are being read
 from numpy.typing import NDArray
-from scipy import special
 
 from fitgate.stats.running_weights import RunningWeights
 
@@ -39,7 +39,7 @@ def student(value: float, error: float, freedom: float) -> Curve:
 
 
 def _t_deviate(z: float, freedom: float) -> float:
-    return math.copysign(special.stdtrit(freedom, special.ndtr(-abs(z))), z)
+    return math.copysign(scipy.special.stdtrit(freedom, scipy.special.ndtr(-abs(z))), z)
 
 
 def from_influence(value: float, influence: Floats, mend_skew: bool = True) -> Curve:
@@ -110,7 +110,7 @@ def p_above(curve: Curve, limit: float) -> float:
     for _ in range(30):
         middle = (low + high) / 2
         low, high = (low, middle) if curve(middle) > limit else (middle, high)
-    return float(special.ndtr(high))
+    return float(scipy.special.ndtr(high))
 
 
 def gradient(formula: Callable[[Any], Any], at: Floats) -> Floats:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+import scipy  # loads `special` on first use, by when files are being read
 from numpy.typing import NDArray
-from scipy import special
 
 from fitgate.stats.confidence import Floats
 
@@ -106,7 +106,7 @@ def kolmogorov_smirnov(first: Sample, second: Sample) -> Distance:
     open_steps = (marks[:-1][at_most > gap, None] + np.arange(1, stride)).ravel()
     gap = max(gap, gaps(open_steps[open_steps < len(short.values)])[0])
     size = 1 / (1 / first.effective_n + 1 / second.effective_n)
-    return Distance(gap, float(special.kolmogorov(math.sqrt(size) * gap)))
+    return Distance(gap, float(scipy.special.kolmogorov(math.sqrt(size) * gap)))
 
 
 def wasserstein(first: Sample, second: Sample) -> float:
@@ -187,8 +187,8 @@ def homogeneity(cells: Cells) -> float:
     observed = np.stack([cells.first, cells.second]) * sizes
     expected = sizes * cells.totals / sizes.sum()
     pearson = np.sum(np.square(observed - expected) / expected)
-    likelihood = 2 * special.rel_entr(observed, expected).sum()
-    return float(special.chdtrc(len(cells.first) - 1, max(0.0, min(pearson, likelihood))))
+    likelihood = 2 * scipy.special.rel_entr(observed, expected).sum()
+    return float(scipy.special.chdtrc(len(cells.first) - 1, max(0.0, min(pearson, likelihood))))
 
 
 def chance_variation(cells: Cells) -> float:
@@ -211,12 +211,14 @@ def population_stability(cells: Cells) -> float:
 def jensen_shannon(cells: Cells) -> float:
     """The distance in base 2, from 0 to 1."""
     middle = (cells.first + cells.second) / 2
-    nats = special.rel_entr(cells.first, middle) + special.rel_entr(cells.second, middle)
+    nats = scipy.special.rel_entr(cells.first, middle) + scipy.special.rel_entr(
+        cells.second, middle
+    )
     return math.sqrt(max(0.0, float(nats.sum())) / (2 * math.log(2)))
 
 
 def log_choose(total: Any, chosen: Any) -> Any:
-    return -np.log1p(total) - special.betaln(chosen + 1, total - chosen + 1)
+    return -np.log1p(total) - scipy.special.betaln(chosen + 1, total - chosen + 1)
 
 
 def higher_share_p(share: float, size: float, other_share: float, other_size: float) -> float:

@@ -46,13 +46,14 @@ def fences(values: Floats, counts: Sizes, reach: float) -> tuple[float, float] |
     A long right tail is natural in prices and areas, so there the log scale must agree.
     """
     usual = counts <= counts.sum() / 2  # a value that fills most rows says nothing of spread
-    values, counts = values[usual], counts[usual]
+    if not usual.all():
+        values, counts = values[usual], counts[usual]
     if len(values) < _FEWEST_DISTINCT:
         return None
     low, middle, high = quantiles(values, counts, [0.05, 0.5, 0.95])
     floor, ceiling = low - reach * (high - low), high + reach * (high - low)
-    positive = values > 0
-    if low >= 0 and positive.any():
+    positive = slice(np.searchsorted(values, 0, "right"), None)
+    if low >= 0 and values[-1] > 0:
         small, large = quantiles(values[positive], counts[positive], [0.05, 0.95])
         ceiling = max(ceiling, large * (large / small) ** (reach / 2))
         runs_below_zero = low == 0 and values[0] < 0
@@ -67,6 +68,8 @@ def sentinels(values: Floats, counts: Sizes) -> list[int]:
     coded = [
         at for at in ends if _looks_coded(values[at]) or _is_a_lone_negative(values, counts, at)
     ]
+    if not coded:
+        return []
     rest, rest_counts = np.delete(values, coded), np.delete(counts, coded)
     if not len(rest):
         return [at for at in coded if abs(values[at]) >= 99]
@@ -110,8 +113,7 @@ def _looks_coded(value: float) -> bool:
 
 def _is_a_lone_negative(values: Floats, counts: Sizes, at: int) -> bool:
     """A code can be any whole negative number that many rows hold, well below the next value."""
-    steps = np.diff(values[at:])
-    if values[at] >= 0 or values[at] % 1 or len(steps) < 2:
+    if values[at] >= 0 or values[at] % 1 or len(steps := np.diff(values[at:])) < 2:
         return False
     common = counts[at] >= max(3, min(5 * np.median(counts), counts.sum() / 100))
     return bool(common and steps[0] > 5 * np.median(steps[1:]))

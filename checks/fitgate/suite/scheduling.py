@@ -36,9 +36,14 @@ _READ_ONLY_TABLES = frozenset(
         "leakage.rows",
     }
 )
-_READ_PREDICTIONS = frozenset(
+_MOVE_WITHOUT_A_MODEL = frozenset(
     {
         "balance.change",
+        "balance.logit",
+        "drift.multivariate",
+        "leakage.target",
+        "model.overfit",
+        "model.segments",
         "ratio.chasing",
         "ratio.curve",
         "ratio.sales",
@@ -47,13 +52,13 @@ _READ_PREDICTIONS = frozenset(
         "roll.change",
     }
 )
-"""These too read only tables, if the predictions are stored."""
+"""These ask for predictions or fit with LightGBM, and run no other code of the user's."""
 _FIT_TREES = frozenset({"balance.classifier", "balance.impact", "drift.multivariate"})
 
 
 def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     """The entries to offer to a second thread."""
-    keys = _READ_ONLY_TABLES if inputs.models else _READ_ONLY_TABLES | _READ_PREDICTIONS
+    keys = _READ_ONLY_TABLES if inputs.models else _READ_ONLY_TABLES | _MOVE_WITHOUT_A_MODEL
     chosen = [each for each in entries if each.key in keys and _is_built_in(each)]
     pays = chosen and len(entries) > 1 and thread_count() > 1 and _is_long_and_local(inputs)
     return chosen if pays and _made_ready(entries, inputs) else []

@@ -67,7 +67,8 @@ class DomainClassifier:
         self.matrix = np.column_stack([each.values for each in features])
         self.weights = np.concatenate(weights)
         self.first = np.arange(len(self.weights)) < len(weights[0])
-        self.cells = pd.util.hash_pandas_object(pd.DataFrame(self.matrix), index=False).to_numpy()
+        columns = pd.DataFrame(dict(enumerate(each.values for each in features)), copy=False)
+        self.cells = pd.util.hash_pandas_object(columns, index=False).to_numpy()
         """Equal for rows with the same features."""
         self._order = np.lexsort((self.weights, self.first, self.cells))
 

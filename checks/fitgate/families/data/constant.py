@@ -34,7 +34,7 @@ class DataConstant(ColumnAudit):
 
     def measure_column(self, inputs: Inputs, table: Table, column: str) -> Iterator[Output]:
         counts = known_values(table, column)
-        top = int(counts.shares.argmax())
+        top = int(counts.weights.argmax())
         private = is_private(inputs, column, self)
         shown = "one value" if private else as_written(table, column, counts.values[top])
         # A test set may lie within one year, and a population is valued on one day.
@@ -42,7 +42,7 @@ class DataConstant(ColumnAudit):
         by_design = is_held_out and column in time_features(inputs)
         yield Measurement(
             "commonest_share",
-            float(counts.shares[top]),
+            float(counts.weights[top] / counts.weights.sum()),
             Limits() if by_design else Limits(max=self.max),
             table=table.name,
             column=column,

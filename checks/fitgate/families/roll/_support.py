@@ -114,7 +114,7 @@ def _centred_ranks(values: Floats, chosen: Mask) -> Ranks:
     """How many values are below each, less those above. `ranks` takes twice the memory."""
     values = values[chosen]
     order, ranks = np.argsort(values), np.empty(len(values), np.int32)
-    values.sort()
+    values = values[order]
     edges = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True]).astype(np.int32)
     ranks[order] = np.repeat(edges[:-1] - (len(values) - edges[1:]), np.diff(edges))
     return ranks

@@ -340,4 +340,5 @@ def _beyond(table: Table, column: str, low: float, high: float) -> tuple[float, 
     values = np.asarray(counts.values, dtype=float)
     outside = (values < low) | (values > high)
     commonest = values[outside][np.argmax(counts.counts[outside])] if outside.any() else math.nan
-    return float(counts.shares[outside].sum()), int(counts.counts[outside].sum()), float(commonest)
+    share = counts.weights[outside].sum() / counts.weights.sum()
+    return float(share), int(counts.counts[outside].sum()), float(commonest)

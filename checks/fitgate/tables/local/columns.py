@@ -51,7 +51,10 @@ def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def floats(column: pa.ChunkedArray) -> Floats:
-    """Numbers, or dates as seconds, with NaN for null. The result is the caller's own."""
+    """Numbers, or dates as seconds, with NaN for null. It may be a view that cannot be written."""
+    is_whole = column.num_chunks == 1 and len(column) and not column.null_count
+    if is_whole and column.type == pa.float64():
+        return read_only(_buffer_of(column.chunk(0), np.float64))
     column, per_second = decoded(column), 1.0
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("ms"))
@@ -64,6 +67,15 @@ def floats(column: pa.ChunkedArray) -> Floats:
         part[:] = _buffer_of(chunk, np.float64)
         _fill_nulls(part, chunk, np.nan)
     return values if per_second == 1 else values / per_second
+
+
+def read_only(values: Floats) -> Floats:
+    values.flags.writeable = False
+    return values
+
+
+def writable(values: Floats) -> Floats:
+    return values if values.flags.writeable else values.copy()
 
 
 def _beside(

@@ -169,7 +169,7 @@ def changes(table: "ArrowTable", other: "ArrowTable", column: str, allowed: Tole
         ours, theirs = _hashes(table, column), _hashes(other, column)
         known = (ours != hashing.NULL) & (theirs != hashing.NULL)
         return Changes(int(known.sum()), int(np.count_nonzero(known & (ours != theirs))))
-    a, b = table.numbers(column), other.numbers(column)
+    a, b = (np.asarray(each.values(column)) for each in (table, other))
     known = ~(np.isnan(a) | np.isnan(b))
     unequal = np.flatnonzero(known & (a != b))
     a, b = a[unequal], b[unequal]

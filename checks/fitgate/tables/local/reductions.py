@@ -1,5 +1,8 @@
 """Columns in memory, reduced to summaries."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,9 +12,14 @@ from fitgate.stats.kish import effective_size
 from fitgate.tables.local.columns import Floats, Labels
 from fitgate.tables.summaries import Counts, Moments
 
+_BLOCK_ROWS = 2**17  # whose working arrays stay in the processor's cache
+
 
 def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
     """`values` is NaN where the column is null; for labels the rest of it means nothing."""
+    if weights is None and len(values) > _BLOCK_ROWS:
+        blocks = np.split(values, range(_BLOCK_ROWS, len(values), _BLOCK_ROWS))
+        return reduce(_pooled, (moments(block, None, numeric) for block in blocks))
     rows, finite = len(values), np.isfinite(values)
     nulls, null_share, kept, kept_weights = 0, 0.0 if rows else np.nan, values, weights
     if not finite.all():
@@ -24,12 +32,12 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
     if numeric and size:
         low, high = float(kept.min()), float(kept.max())
         # A constant's mean must be exact, or rounding would pass for a difference.
-        mean = low if low == high else float(np.average(kept, weights=kept_weights))
+        mean = low if low == high else _mean(kept, kept_weights)
         if size > 1:
             with np.errstate(over="ignore"):
                 squares = kept - mean
                 np.square(squares, out=squares)
-            variance = float(np.average(squares, weights=kept_weights)) * size / (size - 1)
+            variance = _mean(squares, kept_weights) * size / (size - 1)
     infinite = rows - nulls - len(kept)
     return Moments(
         rows,
@@ -43,6 +51,30 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
         low,
         high,
     )
+
+
+def _mean(values: Floats, weights: Floats | None) -> float:
+    return float(
+        values.sum() / len(values) if weights is None else np.average(values, weights=weights)
+    )
+
+
+def _pooled(first: Moments, second: Moments) -> Moments:
+    """Of two sets of rows without weights, by the formulas of Chan, Golub and LeVeque."""
+    rows, nulls, n = first.rows + second.rows, first.nulls + second.nulls, first.n + second.n
+    found = first if first.n else second
+    if first.n and second.n:
+        gap = second.mean - first.mean
+        within = sum(each.variance * (each.n - 1) for each in (first, second) if each.n > 1)
+        found = replace(
+            first,
+            mean=first.mean + gap * (second.n / n),
+            variance=(within + gap * gap * (first.n * second.n / n)) / (n - 1),
+            minimum=min(first.minimum, second.minimum),
+            maximum=max(first.maximum, second.maximum),
+        )
+    figures = found.mean, found.variance, found.minimum, found.maximum
+    return Moments(rows, nulls, rows - nulls - n, nulls / rows, float(rows), float(n), *figures)
 
 
 def label_moments(rows: int, known: int) -> Moments:
@@ -88,14 +120,14 @@ def null_pattern(column: Labels) -> Floats:
 
 
 class Partition:
-    """A table's rows arranged by group, so that each group is one slice."""
+    """A table's rows arranged by group, for a copy of one group at a time."""
 
     def __init__(self, codes: NDArray[np.int32], names: list[str]) -> None:
         self.codes, self.names = codes, names
         self.sizes = np.bincount(codes, minlength=len(names))
-        self._order = np.argsort(codes.astype(np.int16), kind="stable")
+        order = np.argsort(codes.astype(np.int16), kind="stable")
+        self._members = np.split(order, np.cumsum(self.sizes))[:-1]
 
-    def cut(self, values: NDArray[Any] | None) -> list[Any]:
-        if values is None or not self.names:
-            return [None] * len(self.names)
-        return np.split(values.take(self._order, mode="clip"), np.cumsum(self.sizes)[:-1])
+    def cut(self, values: NDArray[Any] | None) -> Iterator[Any]:
+        for rows in self._members:
+            yield None if values is None else values.take(rows, mode="clip")

@@ -84,7 +84,7 @@ class ArrowTable(Table):
         return self._rows
 
     def values(self, column: str) -> Floats | Labels:
-        """A column by its kind. Only this engine's own modules use it."""
+        """A column by its kind, perhaps read-only. Only this engine's own modules use it."""
         self._require_simple(column)
         self.require_readable(column)
         if self.schema[column] in LABELS:
@@ -100,6 +100,11 @@ class ArrowTable(Table):
     def _shared(self, column: str) -> Floats | Labels:
         """`values`, for questions that follow one another and leave them as they are."""
         return self._latest_values.get(column, lambda: self.values(column))
+
+    def _own(self, column: str) -> Floats | Labels:
+        """`values`, with numbers that the caller may change."""
+        values = self.values(column)
+        return values if isinstance(values, Labels) else columns_.writable(values)
 
     def _weights(self) -> Floats | None:
         return self._memo.get("weights", self._read_weights) if self.weight else None
@@ -172,7 +177,7 @@ class ArrowTable(Table):
     def counts(self, column: str) -> Counts:
         def measure() -> Counts:
             # Numbers are sorted in place. Picking a part's rows again costs more than a copy.
-            own = copy.copy(self._shared(column)) if self._within else self.values(column)
+            own = copy.copy(self._shared(column)) if self._within else self._own(column)
             values, count = self._counter(column, own)
             return count(values, self._weights())
 
@@ -290,7 +295,7 @@ class ArrowTable(Table):
         def read(column: str) -> Any:
             if stored:
                 return columns_.to_pandas(self._readable(column))
-            values = self.values(column)
+            values = self._own(column)
             if not isinstance(values, Labels):
                 return values
             used = _without_unused(values)
@@ -319,7 +324,7 @@ class ArrowTable(Table):
             yield frame
 
     def numbers(self, column: str) -> Floats:
-        return np.asarray(self.values(column))
+        return np.asarray(self._own(column))
 
     def codes(self, column: str) -> NDArray[np.intp]:
         if not self._is_plain_text(column) or not self.rows:
