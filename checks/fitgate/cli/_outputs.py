@@ -120,7 +120,7 @@ def _remove_reports(paths: Iterable[Path], keep: Iterable[Path]) -> None:
     kept = {path.resolve() for path in keep}
     for path in paths:
         if not is_stream(path) and path.resolve() not in kept and _is_report(path):
-            path.resolve().unlink()
+            path.resolve().unlink(missing_ok=True)
 
 
 def _is_report(path: Path) -> bool:

@@ -38,9 +38,7 @@ class LogitFit:
 
 def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> LogitFit:
     """Maximum likelihood by Newton's method. Weights give sandwich standard errors."""
-    centre = terms.mean(axis=0)
-    deviation = np.where(np.ptp(terms, axis=0) > 0, terms.std(axis=0), 0.0)
-    design, kept = _design(terms, centre, deviation)
+    design, deviation, kept = _design(terms)
     mass = np.ones(len(design)) if weights is None else weights
     solution, step, covariance, losses = maximise(design, outcome, mass)
     if weights is not None:
@@ -63,13 +61,15 @@ def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> Lo
     )
 
 
-def _design(terms: Floats, centre: Floats, deviation: Floats) -> tuple[Floats, Mask]:
-    """An intercept and the standardised terms that are not aliased, and which those are."""
+def _design(terms: Floats) -> tuple[Floats, Floats, Mask]:
+    """An intercept and the standardised terms; each term's deviation; and which are not aliased."""
     design = np.ones((len(terms), 1 + terms.shape[1]), order="F")
-    scaled = np.subtract(terms, centre, out=design[:, 1:])
+    scaled = np.subtract(terms, terms.mean(axis=0), out=design[:, 1:])
+    spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(terms))
+    deviation = np.where(np.ptp(terms, axis=0) > 0, spread, 0.0)
     scaled /= np.where(deviation > 0, deviation, np.inf)
     kept = skipping_cholesky(scaled.T @ scaled / len(scaled)).diagonal() > 0
-    return design if kept.all() else design[:, np.append(True, kept)], kept
+    return design if kept.all() else design[:, np.append(True, kept)], deviation, kept
 
 
 def skipping_cholesky(correlation: Floats) -> Floats:

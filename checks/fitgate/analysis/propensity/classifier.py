@@ -22,6 +22,8 @@ _TREES = 30
 # LightGBM's threads spin while they wait for one another, which on a busy machine takes several
 # times as long as one thread does.
 _ON_ONE_THREAD = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
+# So many rows place the edges well. Filtering would fix the size of a leaf, which folds set later.
+_BINS = {"max_bin": 63, "bin_construct_sample_cnt": 10_000, "feature_pre_filter": False}
 
 # Up to this many identical rows are one thing seen again, and stay in one fold. More are a
 # combination of few values, which every fold must see to learn from.
@@ -94,7 +96,7 @@ class DomainClassifier:
 
         rows = self.rows(among)
         settings |= {"objective": "binary", "learning_rate": 0.2, "lambda_l2": 1.0}
-        settings |= {"max_bin": 63, "feature_pre_filter": False, "seed": self.seed}
+        settings |= {**_BINS, "seed": self.seed}
         binned = lightgbm.Dataset(
             self.matrix[rows],
             self.first[rows],

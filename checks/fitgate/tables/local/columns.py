@@ -100,12 +100,13 @@ def _fill_nulls(values: NDArray[Any], chunk: pa.Array, fill: float) -> None:
         values[np.flatnonzero(null[chunk.offset :].view(bool))] = fill
 
 
-def _positions(indices: pa.Array) -> NDArray[np.intp]:
+def positions(indices: pa.Array) -> NDArray[np.intp]:
+    """With -1 for null."""
     if not len(indices):
         return np.empty(0, np.intp)
-    positions = _buffer_of(indices.cast(pa.int32()), np.int32).astype(np.intp)
-    _fill_nulls(positions, indices, -1)
-    return positions
+    found = _buffer_of(indices.cast(pa.int32()), np.int32).astype(np.intp)
+    _fill_nulls(found, indices, -1)
+    return found
 
 
 def labels(column: pa.ChunkedArray) -> Labels:
@@ -121,8 +122,8 @@ def labels(column: pa.ChunkedArray) -> Labels:
     levels = pc.unique(pa.concat_arrays(spellings)).drop_null().sort()
     codes = np.empty(len(column), np.int32)
     for (chunk, part), spelt in zip(_beside(column, codes), spellings, strict=True):
-        recode = np.append(_positions(pc.index_in(spelt, levels)), -1).astype(np.int32)
-        recode.take(_positions(chunk.indices), out=part, mode="wrap")
+        recode = np.append(positions(pc.index_in(spelt, levels)), -1).astype(np.int32)
+        recode.take(positions(chunk.indices), out=part, mode="wrap")
     return Labels(codes, levels)
 
 
@@ -147,9 +148,9 @@ def periods(seconds: Floats, period: Period) -> Labels:
     known = np.isfinite(seconds)
     months = np.floor(seconds[known]).astype("datetime64[s]").astype("datetime64[M]").astype(int)
     span = {"year": 12, "quarter": 3, "month": 1}[period]
-    starts, positions = np.unique(months // span * span, return_inverse=True)
+    starts, places = np.unique(months // span * span, return_inverse=True)
     codes = np.full(len(seconds), -1, np.int32)
-    codes[known] = positions
+    codes[known] = places
     pattern = {"year": "{0:04}", "quarter": "{0:04}-Q{1}", "month": "{0:04}-{2:02}"}[period]
     names = [pattern.format(1970 + at // 12, at % 12 // 3 + 1, at % 12 + 1) for at in starts]
     return Labels(codes, pa.array(names, pa.large_string()))

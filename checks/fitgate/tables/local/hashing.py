@@ -5,7 +5,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fitgate.tables.files.source import is_text, value_type
-from fitgate.tables.local.columns import Floats, labels
+from fitgate.tables.local.columns import Floats, labels, positions
 
 Hashes = NDArray[np.uint64]
 
@@ -44,8 +44,7 @@ def _of_chunk(chunk: pa.Array) -> Hashes:
         return _of_text(chunk)
     if len(chunk.dictionary) > len(chunk):
         return _of_text(chunk.dictionary_decode())
-    codes = chunk.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    return np.append(_of_text(chunk.dictionary), NULL)[codes]
+    return np.append(_of_text(chunk.dictionary), NULL).take(positions(chunk.indices), mode="wrap")
 
 
 def _of_text(values: pa.Array) -> Hashes:
