@@ -114,9 +114,11 @@ def _centred_ranks(values: Floats, chosen: Mask) -> Ranks:
     """How many values are below each, less those above. `ranks` takes twice the memory."""
     values = values[chosen]
     order, ranks = np.argsort(values), np.empty(len(values), np.int32)
-    values = values[order]
-    edges = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True]).astype(np.int32)
-    ranks[order] = np.repeat(edges[:-1] - (len(values) - edges[1:]), np.diff(edges))
+    values.sort()
+    for part in _blocks(len(values)):
+        below = np.searchsorted(values, values[part], "left")
+        above = len(values) - np.searchsorted(values, values[part], "right")
+        ranks[order[part]] = below - above
     return ranks
 
 
