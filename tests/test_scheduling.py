@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_info
 
 import fitgate
 from fitgate import runner
+from fitgate.common.parallel import offered, thread_map
 from fitgate.families.missing.rate import MissingRate
 from fitgate.inputs import Inputs
 from fitgate.suite import scheduling
@@ -67,6 +68,20 @@ def test_checks_that_may_move_ask_for_no_model_and_no_booster(task, monkeypatch)
     calls = [threads_of(monkeypatch, *each) for each in [*asked, (lightgbm, "train")]]
     assert "error" not in {runner.run_check(entry, inputs).status for entry in moved}
     assert not any(calls)
+
+
+def test_work_on_the_second_thread_takes_one_of_the_cores():
+    started, finished = threading.Event(), threading.Event()
+
+    def threads():
+        return set(thread_map(lambda _: threading.current_thread(), range(4)))
+
+    with offered(lambda _: started.set() or finished.wait(), [0]):
+        started.wait()
+        beside_it = threads()
+        finished.set()
+    assert beside_it == {threading.current_thread()}
+    assert threading.current_thread() not in threads()
 
 
 def test_a_subclass_of_a_built_in_check_stays_on_the_calling_thread(monkeypatch):

@@ -30,6 +30,14 @@ def test_columns_come_back_as_stored_with_text_as_dictionaries(read, save):
     assert pa.types.is_dictionary(table.columns["a.b"].type)
 
 
+def test_ids_come_back_as_plain_text_however_they_were_stored(save, tmp_path):
+    save("parts/a.parquet", {"PIN": ["01", None]})
+    save("parts/b.parquet", {"PIN": pa.array(["02", "02"]).dictionary_encode()})
+    source = open_source(tmp_path / "parts", ReadOptions(), Expected(ids=frozenset({"pin"})))
+    assert source.column("PIN").to_pylist() == ["01", None, "02", "02"]
+    assert source.column("PIN").type == source.schema.field("PIN").type == pa.large_string()
+
+
 def test_threads_read_the_same_columns(save):
     columns = {f"c{at}": [f"{at}-{row % 7}" for row in range(2000)] for at in range(8)}
     source = open_source(save("t.parquet", columns, row_group_size=300), ReadOptions(), Expected())

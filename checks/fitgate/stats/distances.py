@@ -211,9 +211,7 @@ def population_stability(cells: Cells) -> float:
 def jensen_shannon(cells: Cells) -> float:
     """The distance in base 2, from 0 to 1."""
     middle = (cells.first + cells.second) / 2
-    nats = scipy.special.rel_entr(cells.first, middle) + scipy.special.rel_entr(
-        cells.second, middle
-    )
+    nats = scipy.special.rel_entr([cells.first, cells.second], middle)
     return math.sqrt(max(0.0, float(nats.sum())) / (2 * math.log(2)))
 
 

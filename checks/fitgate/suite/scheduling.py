@@ -1,8 +1,8 @@
 """When each check runs on long tables, and which may go to a second thread.
 
 Users' models, checks, metrics and rules stay on the calling thread, one at a time: they may not be
-thread-safe, and settings such as scikit-learn's are per thread.
-So do checks that fit with LightGBM, whose number of threads is shared with any model of the user's.
+thread-safe, and settings such as scikit-learn's are per thread. Beside a model, so do checks that
+fit with LightGBM, whose number of threads is shared with that model.
 """
 
 import importlib
