@@ -196,11 +196,12 @@ def _run_checks(
             finish(entry)
         read_ahead(scheduling.asking_ahead(entries, inputs), inputs)
         settled = {*results, *(entry.name for entry in moved)}
-        with offered(work, moved) as futures:
+        # The presets end with their longest checks, which would leave one thread working alone.
+        with offered(work, moved[::-1]) as futures:
             for entry in (each for each in entries if each.name not in settled):
                 finish(entry)
             # Having done its own, this thread takes back the others from the far end.
-            for entry, future in zip(moved[::-1], futures[::-1], strict=True):
+            for entry, future in zip(moved, futures[::-1], strict=True):
                 finish(entry, future)
     if rows is not None:
         rows += [each for found in offenders.values() for each in found]

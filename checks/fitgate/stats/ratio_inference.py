@@ -25,7 +25,7 @@ Interval = tuple[float, float]
 
 RESAMPLED = tuple(name for name in STATISTICS if name not in ("median_ratio", "prb"))
 
-_BLOCK_CELLS = 120_000  # a block's few arrays stay in the processor's cache
+_BLOCK_CELLS = 240_000  # a block's few arrays stay in the processor's cache
 _TASK_CELLS = 40_000
 _TASK_RESAMPLES = 50
 

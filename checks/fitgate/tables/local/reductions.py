@@ -1,6 +1,5 @@
 """Columns in memory, reduced to summaries."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -120,14 +119,19 @@ def null_pattern(column: Labels) -> Floats:
 
 
 class Partition:
-    """A table's rows arranged by group, for a copy of one group at a time."""
+    """A table's rows arranged by group, so that each group is one slice."""
 
     def __init__(self, codes: NDArray[np.int32], names: list[str]) -> None:
         self.codes, self.names = codes, names
         self.sizes = np.bincount(codes, minlength=len(names))
         order = np.argsort(codes.astype(np.int16), kind="stable")
-        self._members = np.split(order, np.cumsum(self.sizes))[:-1]
+        self._places = np.empty_like(order)
+        self._places[order] = np.arange(len(order))
 
-    def cut(self, values: NDArray[Any] | None) -> Iterator[Any]:
-        for rows in self._members:
-            yield None if values is None else values.take(rows, mode="clip")
+    def cut(self, values: NDArray[Any] | None) -> list[Any]:
+        if values is None:
+            return [None] * len(self.names)
+        # Dealing rows out to a few places is kinder to the cache than fetching them from many.
+        arranged = np.empty_like(values)
+        arranged[self._places] = values
+        return np.split(arranged, np.cumsum(self.sizes))[:-1]
