@@ -191,14 +191,15 @@ def _run_checks(
         results[entry.name] = future.result() if future and not future.cancel() else work(entry)
 
     moved = scheduling.movable(entries, inputs)
+    moving = {entry.name for entry in moved}
+    staying = [entry for entry in entries if entry.name not in moving]
     with scheduling.without_blas_threads(inputs):
-        for entry in scheduling.going_first(entries, inputs):
+        for entry in scheduling.going_first(staying):
             finish(entry)
         read_ahead(scheduling.asking_ahead(entries, inputs), inputs)
-        settled = {*results, *(entry.name for entry in moved)}
         # The presets end with their longest checks, which would leave one thread working alone.
         with offered(work, moved[::-1]) as futures:
-            for entry in (each for each in entries if each.name not in settled):
+            for entry in (each for each in staying if each.name not in results):
                 finish(entry)
             # Having done its own, this thread takes back the others from the far end.
             for entry, future in zip(moved, futures[::-1], strict=True):

@@ -1,4 +1,4 @@
-"""When each check runs on long tables, and which may go to a second thread.
+"""When each check runs, and which may go to a second thread.
 
 Users' models, checks, metrics and rules stay on the calling thread, one at a time: they may not be
 thread-safe, and settings such as scikit-learn's are per thread. Beside a model, so do checks that
@@ -53,6 +53,7 @@ _MOVE_WITHOUT_A_MODEL = frozenset(
     }
 )
 """These ask for predictions or fit with LightGBM, and run no other code of the user's."""
+_HOLD_WHOLE_TABLES = frozenset({"leakage.fit", "roll.change"})
 _FIT_TREES = frozenset({"balance.classifier", "balance.impact", "drift.multivariate"})
 
 
@@ -64,10 +65,9 @@ def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     return chosen if pays and _made_ready(entries, inputs) else []
 
 
-def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
-    """Replaying a model takes several copies of train, so it is done while little else is held."""
-    chosen = [each for each in entries if each.key == "leakage.fit" and _is_built_in(each)]
-    return chosen if inputs.models and _is_long_and_local(inputs) else []
+def going_first(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that take most memory, which run while little else is held."""
+    return [each for each in entries if each.key in _HOLD_WHOLE_TABLES and _is_built_in(each)]
 
 
 def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:

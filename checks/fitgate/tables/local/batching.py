@@ -8,7 +8,7 @@ import pyarrow as pa
 from fitgate.common.parallel import thread_map
 
 BATCH_CELLS = 3_000_000
-HELD_CELLS = 30_000_000
+HELD_CELLS = 60_000_000
 """A larger table is read several times, and another stretch of its rows is kept each time."""
 _MOST_READINGS = 8
 
