@@ -144,6 +144,14 @@ def test_a_run_on_stored_predictions_is_that_of_short_tables(stored, monkeypatch
     assert_same(results, fitgate.run(stored, extends="avm").to_dict()["results"])
 
 
+def test_the_whole_roll_is_read_first_and_reported_in_its_place(stored, monkeypatch):
+    monkeypatch.setenv("FITGATE_THREADS", "1")
+    checks, steps = ["schema.range", "roll.change"], []
+    report = fitgate.run(stored, checks=checks, progress=lambda name, *_: steps.append(name))
+    assert steps[1:] == checks[::-1]
+    assert [each.name for each in report.results] == checks
+
+
 def test_reading_ahead_leaves_errors_to_the_checks(stored):
     checks = ["schema.range", {"data.changes": {"columns": ["absent"]}}, "balance.smd"]
     results = fitgate.run(stored, checks=checks).results

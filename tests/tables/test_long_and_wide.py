@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from fitgate.errors import Unjudgeable
 from fitgate.tables import Overlap, Repeats
 from fitgate.tables.local import hashing, reductions
+from fitgate.tables.local import table as local_table
 
 WIDE = [f"c{at:02}" for at in range(20)]
 
@@ -31,6 +33,14 @@ def test_nulls_among_labels_are_the_same_once_they_are_counted(tables, settings,
     assert table.counts("town").n == 2
     found = table.moments("town")
     assert (found.rows, found.nulls, found.n, found.null_share) == (4, 2, 2, approx(share))
+
+
+def test_nulls_are_found_among_labels_too_many_to_count(tables, monkeypatch):
+    monkeypatch.setattr(local_table, "MAX_LEVELS", 2)
+    table = tables({"note": ["a", None, "b", "c"]}, in_memory=[0])
+    with pytest.raises(Unjudgeable, match="3 levels"):
+        table.counts("note")
+    assert table.moments("note").nulls == 1
 
 
 def test_counting_leaves_a_column_in_its_order(tables):

@@ -29,7 +29,8 @@ class Memo:
         self._locks: dict[Hashable, threading.RLock] = {}
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._answers
+        """Whether an answer is at hand. A refusal is none."""
+        return key in self._answers and not isinstance(self._answers[key], FitgateError)
 
     def get(
         self,

@@ -233,9 +233,8 @@ class Inputs:
     def _predict(self, table: Table, who: Who) -> Predictions:
         if table.drawn_from:
             whole, positions = table.drawn_from
-            # Train and test get predicted in full anyway; a population may not be.
-            is_known = ("predictions", whole, who) in self._memo
-            if is_known or whole in (self.tables.get("train"), self.tables.get("test")):
+            # Train and test get predicted in full anyway; a population does not.
+            if whole in (self.tables.get("train"), self.tables.get("test")):
                 return self.predictions(whole, who).take(positions)
         if who in self.models:
             return self.in_class_order(self.models[who].predict(table), who)
