@@ -4,6 +4,7 @@ A whole-number weight counts a sale that many times, and only the weights' propo
 resample is one more weighting, so the sales are sorted once for all of them.
 """
 
+import weakref
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -51,7 +52,8 @@ class Sales:
 
     @cached_property
     def _own(self) -> "Weightings":
-        return Weightings(self, RunningWeights(self.weights[None, :]))
+        # A cycle of references would keep every array until the next garbage collection.
+        return Weightings(weakref.proxy(self), RunningWeights(self.weights[None, :]))
 
 
 class PriceOrder:

@@ -63,11 +63,16 @@ class Scored:
         """What orders the rows by how likely each class is, if anything does."""
         return self.scores if self.probabilities is None else self.probabilities
 
-    @cached_property
+    @property
     def ordered(self) -> "Scored":
         """The same rows in an order that owes nothing to how they were stored."""
+        return self._reordered or self
+
+    @cached_property
+    def _reordered(self) -> "Scored | None":
+        """None if in order already. Rows that referred to themselves would be freed late."""
         ordered = self.take(common_order(self))
-        vars(ordered)["ordered"] = ordered  # so that asking again costs no second sort
+        vars(ordered)["_reordered"] = None
         return ordered
 
     def within(self, group: "Group") -> "Scored":
