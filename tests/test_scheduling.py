@@ -10,7 +10,9 @@ import fitgate
 from fitgate import runner
 from fitgate.common.parallel import offered, thread_map
 from fitgate.families.missing.rate import MissingRate
+from fitgate.families.schema.range import SchemaRange
 from fitgate.inputs import Inputs
+from fitgate.stats.trimming import Trim
 from fitgate.suite import scheduling
 from fitgate.suite.loading import suite_for
 from fitgate.tables.files.parquet import Parquet
@@ -82,6 +84,16 @@ def test_work_on_the_second_thread_takes_one_of_the_cores():
         finished.set()
     assert beside_it == {threading.current_thread()}
     assert threading.current_thread() not in threads()
+
+
+def test_short_tables_share_out_only_heavy_work(stored, monkeypatch):
+    columns = threads_of(monkeypatch, SchemaRange, "_column")
+    resamples = threads_of(monkeypatch, Trim, "again")
+    monkeypatch.setattr(column_cache, "LONG_ROWS", 10**9)
+    fitgate.run(stored, checks=["schema.range", "ratio.study"])
+    assert columns == {threading.current_thread()}
+    assert resamples - columns
+    assert threading.current_thread() not in thread_map(lambda _: threading.current_thread(), "ab")
 
 
 def test_a_subclass_of_a_built_in_check_stays_on_the_calling_thread(monkeypatch):

@@ -193,7 +193,7 @@ def _run_checks(
     moved = scheduling.movable(entries, inputs)
     moving = {entry.name for entry in moved}
     staying = [entry for entry in entries if entry.name not in moving]
-    with scheduling.without_blas_threads(inputs):
+    with scheduling.without_futile_threads(inputs):
         for entry in scheduling.going_first(staying):
             finish(entry)
         read_ahead(scheduling.asking_ahead(entries, inputs), inputs)

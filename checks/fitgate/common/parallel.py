@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -18,6 +19,7 @@ Answer = TypeVar("Answer")
 _WORKER = "fitgate-worker"
 _TAKEN: set[object] = set()
 """The offered items that are being worked on, each of which takes up a core."""
+_IN_TURN = ContextVar("in_turn", default=False)
 _CGROUP = Path("/sys/fs/cgroup")
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 """Where versions 2 and 1 of cgroups give a container's CPU time, and the period that it is for."""
@@ -63,10 +65,25 @@ def in_background(work: Callable[[], Answer]) -> Callable[[], Answer]:
     return answer.result
 
 
-def thread_map(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """`work` on each item, in order. A nested call stays on its thread."""
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """Within this, `thread_map` shares out only what is `heavy`."""
+    token = _IN_TURN.set(True)
+    try:
+        yield
+    finally:
+        _IN_TURN.reset(token)
+
+
+def thread_map(
+    work: Callable[[Item], Answer], items: Iterable[Item], *, heavy: bool = False
+) -> list[Answer]:
+    """`work` on each item, in order. A nested call stays on its thread.
+
+    Work is `heavy` if it spends its time outside the interpreter even when the tables are short.
+    """
     items = list(items)
-    threads = min(thread_count() - len(_TAKEN), len(items))
+    threads = 1 if _IN_TURN.get() and not heavy else min(thread_count() - len(_TAKEN), len(items))
     if threads <= 1 or threading.current_thread().name.startswith(_WORKER):
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)

@@ -116,7 +116,7 @@ def study(
     # Short tasks share a block, since threads take turns at the interpreter for every array step.
     firsts, together = range(0, resamples, task), max(1, block // task)
     jobs = [firsts[at : at + together] for at in range(0, len(firsts), together)]
-    values = np.hstack(thread_map(run, jobs))
+    values = np.hstack(thread_map(run, jobs, heavy=True))
     return Study(sales, sales.part(kept), dict(zip(names, values, strict=True)))
 
 

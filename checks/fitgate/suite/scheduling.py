@@ -9,7 +9,7 @@ import importlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from fitgate.common.parallel import thread_count
+from fitgate.common.parallel import in_turn, thread_count
 from fitgate.inputs import Inputs
 from fitgate.suite.entries import Entry
 from fitgate.suite.reading_ahead import AsksAhead
@@ -77,9 +77,14 @@ def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     return chosen if pays and _made_ready(entries, inputs) else []
 
 
-def without_blas_threads(inputs: Inputs) -> AbstractContextManager[object]:
-    """They spin while they wait for the cores that checks are using. A model may need them."""
-    if inputs.models or not _is_long_and_local(inputs):
+def without_futile_threads(inputs: Inputs) -> AbstractContextManager[object]:
+    """On short tables, threads only queue for the interpreter.
+
+    On long ones, BLAS's spin while they wait for the cores that checks use. A model may need them.
+    """
+    if not _is_long_and_local(inputs):
+        return in_turn() if _is_local(inputs) else nullcontext()
+    if inputs.models:
         return nullcontext()
     from threadpoolctl import threadpool_limits
 
@@ -109,5 +114,8 @@ def _is_built_in(entry: Entry) -> bool:
 def _is_long_and_local(inputs: Inputs) -> bool:
     """On short tables the time goes to Python itself, which a second thread does not speed up."""
     tables = inputs.tables.values()
-    local = all(isinstance(table, ArrowTable) for table in tables)
-    return local and any(table.rows >= column_cache.LONG_ROWS for table in tables)
+    return _is_local(inputs) and any(table.rows >= column_cache.LONG_ROWS for table in tables)
+
+
+def _is_local(inputs: Inputs) -> bool:
+    return all(isinstance(table, ArrowTable) for table in inputs.tables.values())

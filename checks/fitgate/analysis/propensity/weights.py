@@ -119,7 +119,7 @@ def _cross_fitted(classifier: DomainClassifier) -> Propensity:
         scores[held_out] = classifier.score(booster, held_out)
         return booster.feature_importance("gain")
 
-    gains = np.sum(thread_map(score_fold, np.unique(folds).tolist()), axis=0)
+    gains = np.sum(thread_map(score_fold, np.unique(folds).tolist(), heavy=True), axis=0)
     # Shrinking the scores to what holds on unseen rows keeps a fair sample's weights near 1.
     rows = classifier.rows(fitted)
     fit = fit_logit(scores[rows, None], classifier.first[rows], classifier.weights[rows])

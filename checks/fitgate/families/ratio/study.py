@@ -79,7 +79,7 @@ class RatioStudy(ScoresModel, PreparesSales, StudyOptions, Tested):
 
         # The whole table's resamples have the cores to themselves, and then the groups share them.
         overall = reviewed(groups[0])
-        reports = thread_map(reported, groups)
+        reports = thread_map(reported, groups, heavy=True)
         for measured, _ in reports:
             yield from measured
         yield published.summary(table.name, [row for _, row in reports], trim)
