@@ -101,8 +101,8 @@ class DomainClassifier:
             self.matrix[rows],
             self.first[rows],
             weight=self.weights[rows],
-            categorical_feature=self._categorical,
-            params=_ON_ONE_THREAD | settings,
+            # LightGBM 4.5 refuses to train on a subset if they are given as `categorical_feature`.
+            params=_ON_ONE_THREAD | settings | {"categorical_column": self._categorical},
         ).construct()
 
         def fit(chosen: Mask) -> Any:
