@@ -85,6 +85,15 @@ def test_a_killed_run_leaves_no_earlier_pass_and_no_partial_file(here):
     assert {path.name for path in here.iterdir()} == {"gate.yaml", "homes.csv", "killer.py"}
 
 
+def test_a_reader_that_leaves_early_costs_neither_the_report_nor_the_verdict(here):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-B", "-m", "fitgate", "run", "--json", "r.json"]
+    code = subprocess.run(command, stdout=writing, check=False).returncode
+    os.close(writing)
+    assert (code, json.loads((here / "r.json").read_text())["verdict"]) == (0, "pass")
+
+
 def test_a_write_that_fails_leaves_nothing(here, monkeypatch):
     def full_disk(*_, **__):
         raise OSError(28, "No space left on device")

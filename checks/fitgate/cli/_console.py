@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,9 +13,15 @@ if TYPE_CHECKING:
 def console() -> "Console":
     from rich.console import Console
 
+    class Undeterred(Console):
+        def on_broken_pipe(self) -> None:
+            """A reader such as `head` may leave early. The reports and exit code are still due."""
+            with suppress(SystemExit):
+                super().on_broken_pipe()
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name may not fit the locale
-    return Console(markup=False, emoji=False, highlight=False)
+    return Undeterred(markup=False, emoji=False, highlight=False)
 
 
 @contextmanager

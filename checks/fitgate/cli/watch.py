@@ -60,7 +60,8 @@ def watch(
     outputs.write(report, earlier)
     if save and report.verdict != "error":
         saving.save(investigation_of(inputs), save)
-        typer.echo(f"\nSaved its tables and model. Next: fitgate run {save / 'gate.yaml'}")
+        saved = f"\nSaved its tables and model. Next: fitgate run {save / 'gate.yaml'}"
+        console().print(saved, soft_wrap=True)
     raise typer.Exit(report.exit_code)
 
 
