@@ -318,7 +318,7 @@ class OnColumns(Check):
         work: Callable[[str], Iterable[Output]],
         **about: Any,
     ) -> Iterator[Output]:
-        """`work` on every column, perhaps on several threads. One that fails stops no other."""
+        """`work` on every column, perhaps on threads. One that cannot be judged stops no other."""
 
         def one(column: str) -> list[Output]:
             named = column in (self.columns or ())
