@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_SEGMENTS = 10_000
+_SCREENING_STEP = 8
 
 Question = Callable[[str], object]
 """Works out something about one column, and remembers it."""
@@ -261,6 +262,13 @@ def refuse_weights(where: str, *, labels: bool = False, bad: int = 0, zero: bool
         )
     if zero:
         raise InputError(f"every weight in {where} is zero. Give some rows a positive weight.")
+
+
+def screening(columns: Sequence[str], nulls_match: bool, *tables: Table) -> list[str]:
+    """A few of many columns. If no rows agree on those, the others need not be read."""
+    known = all(table.schema.get(c, "other") != "other" for table in tables for c in columns)
+    pays = known and nulls_match and len(columns) > 2 * _SCREENING_STEP
+    return sorted(columns)[::_SCREENING_STEP] if pays else []
 
 
 def dated_examples(table: Table, rows: Iterable[Mapping[str, object]]) -> list[dict[str, object]]:

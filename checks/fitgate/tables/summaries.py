@@ -1,7 +1,8 @@
 """The small answers that a table gives. Statistics are written over these, for every engine."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
@@ -51,6 +52,29 @@ class Moments:
     @property
     def n(self) -> int:
         return self.rows - self.nulls - self.infinite
+
+
+def pooled(parts: Iterable[Moments]) -> Moments:
+    """Of one or more sets of rows, without weights, taken together."""
+    return reduce(_both, parts)
+
+
+def _both(first: Moments, second: Moments) -> Moments:
+    """By the formulas of Chan, Golub and LeVeque."""
+    rows, nulls, n = first.rows + second.rows, first.nulls + second.nulls, first.n + second.n
+    found = first if first.n else second
+    if first.n and second.n:
+        gap = second.mean - first.mean
+        within = sum(each.variance * (each.n - 1) for each in (first, second) if each.n > 1)
+        found = replace(
+            first,
+            mean=first.mean + gap * (second.n / n),
+            variance=(within + gap * gap * (first.n * second.n / n)) / (n - 1),
+            minimum=min(first.minimum, second.minimum),
+            maximum=max(first.maximum, second.maximum),
+        )
+    figures = found.mean, found.variance, found.minimum, found.maximum
+    return Moments(rows, nulls, rows - nulls - n, nulls / rows, float(rows), float(n), *figures)
 
 
 @dataclass(frozen=True)

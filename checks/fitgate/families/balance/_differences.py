@@ -18,7 +18,8 @@ from fitgate.stats import balance
 from fitgate.stats.balance import Group
 from fitgate.stats.confidence import Z95, Floats, Mask
 from fitgate.stats.distances import different_share_p
-from fitgate.tables import Counts
+from fitgate.tables import Counts, Grouping, Moments, Table
+from fitgate.tables.summaries import pooled
 
 Positions = NDArray[np.intp]
 
@@ -40,13 +41,26 @@ class Side:
     extremes: tuple[Floats, Floats]
 
 
+def whole_moments(table: Summarised, column: str, groupings: Sequence[Grouping]) -> Moments:
+    """The segments' moments are needed anyway. Without weights they add up, which spares a pass."""
+    if groupings and isinstance(table, Table) and not table.weight:
+        return pooled(table.moments_by(column, groupings[0]).values())
+    return table.moments(column)
+
+
 class Differences:
     """With `weighted`, its mean is held against the population's, over the same denominator."""
 
     def __init__(
-        self, sides: Cohorts, column: str, segments: Segments | None, weighted: Summarised | None
+        self,
+        sides: Cohorts,
+        column: str,
+        groupings: Sequence[Grouping],
+        segments: Segments | None,
+        weighted: Summarised | None,
     ) -> None:
         self.column, self.segments, self.levels = column, segments, None
+        self._groupings = groupings
         if sides.others.kind(column) in LABELS:
             self.levels = levels_of([table.counts(column) for table in (sides.sold, sides.others)])
         self.sold, self.others = self._side(sides.sold), self._side(sides.others)
@@ -85,10 +99,11 @@ class Differences:
 
         if self.levels:
             return _shares(counts(), self.levels)
-        by_label = (
-            table.moments_by(column, segments.by) if segments else {"": table.moments(column)}
-        )
-        found = [by_label[label] for label in (segments.labels if segments else [""])]
+        if segments:
+            by_label = table.moments_by(column, segments.by)
+            found = [by_label[label] for label in segments.labels]
+        else:
+            found = [whole_moments(table, column, self._groupings)]
         mean, variance, size, rows, low, high = np.array(
             [(m.mean, m.variance, m.effective_n, m.n, m.minimum, m.maximum) for m in found]
         ).T

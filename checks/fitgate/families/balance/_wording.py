@@ -1,7 +1,7 @@
 """The remarks that balance findings share."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from fitgate.analysis.distributions import spelt
@@ -10,6 +10,8 @@ from fitgate.common.kinds import LABELS, Kind
 from fitgate.errors import FitgateError, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.models.importance import importance_shares
+from fitgate.stats.oddities import finite
+from fitgate.tables import Counts, Moments
 from fitgate.verdict.measurement import Limits, Measurement
 from fitgate.verdict.phrasing import number
 
@@ -37,10 +39,14 @@ def poor_link(inputs: Inputs, sides: Cohorts, least: float | None) -> Iterator[M
         )
 
 
-def require_values(column: str, sides: Cohorts, min_rows: int) -> None:
-    for table, name in zip((sides.sold, sides.others), sides.names, strict=True):
-        is_label = table.kind(column) in LABELS
-        known = table.counts(column).n if is_label else table.moments(column).n
+def require_values(
+    column: str, sides: Cohorts, min_rows: int, summaries: Iterable[Counts | Moments]
+) -> None:
+    """Judged by whichever summaries of the two sides the check needs anyway."""
+    for table, name, found in zip((sides.sold, sides.others), sides.names, summaries, strict=True):
+        is_label, known = table.kind(column) in LABELS, found.n
+        if isinstance(found, Counts) and not is_label:
+            known = int(finite(found.values, found.counts)[1].sum())
         if known < max(2, min_rows):
             raise Unjudgeable(
                 f"has too few {'values' if is_label else 'finite values'} to judge ({known:,} in "

@@ -72,7 +72,8 @@ class Coverage(OfFeatures, LimitedByColumn, Segmented):
         require_comparable(column, sides.sold, sides.population)
         if sides.sold.kind(column) not in LABELS:
             raise Unjudgeable("has no levels. Group by it with `by`, or make it a category.")
-        wording.require_values(column, sides, self.min_rows)
+        counted = (table.counts(column) for table in (sides.sold, sides.others))
+        wording.require_values(column, sides, self.min_rows, counted)
         both = [table.counts(column) for table in (sides.sold, sides.population)]
         write = label_writer(inputs, column, self)
         for found in self._groups(sides, both, levels_of(both), column, None):

@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from fitgate.analysis import distributions
-from fitgate.analysis.privacy import LabelWriter, label_writer
+from fitgate.analysis.privacy import label_writer
 from fitgate.analysis.propensity.cohorts import Cohorts
 from fitgate.analysis.propensity.features import require_comparable
 from fitgate.analysis.propensity.weights import Summarised
@@ -11,7 +11,7 @@ from fitgate.common.options import Flag, Number
 from fitgate.families.balance import _wording as wording
 from fitgate.families.balance._sides import REMEDY, WARNS_IN_PRESETS, Weighable
 from fitgate.inputs import Inputs
-from fitgate.tables import Table
+from fitgate.tables import Counts
 from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Measurement, Note
 
@@ -54,8 +54,8 @@ class BalanceDistribution(Weighable, LimitedByColumn):
         def distance(column: str) -> Iterator[Measurement]:
             measured = unweighted(column)
             if weighted:
-                write = label_writer(inputs, column, self)
-                after = self._compare(column, weighted, sides.population, "population", write)
+                counts = weighted.counts(column), sides.population.counts(column)
+                after = self._compare(inputs, sides, column, counts, "population")
                 value = min(1.0, (after.value or 0.0) / sides.dilution)
                 measured = wording.after_weighting(replace(after, value=value), measured.value)
             yield wording.beside_importance(measured, importance)
@@ -75,22 +75,23 @@ class BalanceDistribution(Weighable, LimitedByColumn):
     def _unweighted(self, inputs: Inputs, sides: Cohorts) -> Callable[[str], Measurement]:
         def measure(column: str) -> Measurement:
             require_comparable(column, sides.sold, sides.others)
-            wording.require_values(column, sides, self.min_rows)
-            write = label_writer(inputs, column, self)
-            return self._compare(column, sides.sold, sides.others, sides.names[1], write)
+            counts = sides.sold.counts(column), sides.others.counts(column)
+            wording.require_values(column, sides, self.min_rows, counts)
+            return self._compare(inputs, sides, column, counts, sides.names[1])
 
         return inputs.by_column((type(self), repr(self.model_dump())), measure)
 
     def _compare(
-        self, column: str, ours: Summarised, theirs: Table, name: str, write: LabelWriter
+        self, inputs: Inputs, sides: Cohorts, column: str, counts: tuple[Counts, Counts], name: str
     ) -> Measurement:
+        ours, theirs = counts
         return distributions.compare_counts(
-            theirs.counts(column),
-            ours.counts(column),
-            theirs.kind(column),
+            theirs,
+            ours,
+            sides.population.kind(column),
             self.limits_for(column),
             against=f"the {name}",
             allow_for_levels=self.allow_for_levels,
-            write=write,
+            write=label_writer(inputs, column, self),
             column=column,
         )

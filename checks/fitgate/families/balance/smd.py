@@ -18,7 +18,7 @@ from fitgate.common.names import matching
 from fitgate.common.options import Number
 from fitgate.errors import Unjudgeable
 from fitgate.families.balance import _wording as wording
-from fitgate.families.balance._differences import Differences, worth_listing
+from fitgate.families.balance._differences import Differences, whole_moments, worth_listing
 from fitgate.families.balance._sides import (
     REMEDY,
     WARNS_IN_PRESETS,
@@ -28,6 +28,7 @@ from fitgate.families.balance._sides import (
     large_enough,
 )
 from fitgate.inputs import Inputs
+from fitgate.tables import Counts, Grouping, Moments, Table
 from fitgate.tables.base import Question
 from fitgate.verdict.defaults import Situation
 from fitgate.verdict.measurement import Limits, Measurement, Note
@@ -37,6 +38,7 @@ from fitgate.verdict.measurement import Limits, Measurement, Note
 class _Run:
     inputs: Inputs
     sides: Cohorts
+    groupings: list[Grouping]
     segments: list[Segments]
     weighted: Summarised | None
     importance: Mapping[str, float]
@@ -74,7 +76,7 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
         groupings, _ = groupings_of(self, inputs, sides, "smd")
         for column, table in product(self.features(inputs, sides)[0], (sides.sold, sides.others)):
             labelled = table.schema.get(column) in LABELS
-            yield column, table.counts if labelled else table.moments
+            yield column, partial(_whole, table, groupings=groupings)
             for by in groupings:
                 yield column, partial(table.counts_by if labelled else table.moments_by, by=by)
 
@@ -94,21 +96,24 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
         if self.weights:
             weighted, note = self.reweighted(inputs, sides)
             yield note
-        run = _Run(inputs, sides, segments, weighted, wording.importance(inputs))
+        run = _Run(inputs, sides, groupings, segments, weighted, wording.importance(inputs))
         yield from self.each_column("smd", columns, lambda column: self._column(run, column))
         yield from findings
 
     def _column(self, run: _Run, column: str) -> Iterator[Measurement]:
         require_comparable(column, run.sides.sold, run.sides.others)
-        wording.require_values(column, run.sides, self.min_rows)
+        wholes = (
+            _whole(each, column, run.groupings) for each in (run.sides.sold, run.sides.others)
+        )
+        wording.require_values(column, run.sides, self.min_rows, wholes)
         limits = self.limits_for(column)
-        overall = Differences(run.sides, column, None, run.weighted)
+        overall = Differences(run.sides, column, run.groupings, None, run.weighted)
         if np.isnan(overall.smd).all():
             raise Unjudgeable("has no variance that can be computed")
         yield from self._listed(run, overall, limits)
         for segments in run.segments:
             if segments.by.column != column:
-                found = Differences(run.sides, column, segments, run.weighted)
+                found = Differences(run.sides, column, run.groupings, segments, run.weighted)
                 yield from self._listed(run, found, self._within_segment(column))
 
     def _within_segment(self, column: str) -> Limits:
@@ -168,3 +173,9 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
         if run.weighted:
             measured = wording.after_weighting(measured, float(found.before[at]))
         return wording.beside_importance(measured, run.importance)
+
+
+def _whole(table: Table, column: str, groupings: list[Grouping]) -> Counts | Moments:
+    if table.kind(column) in LABELS:
+        return table.counts(column)
+    return whole_moments(table, column, groupings)

@@ -1,5 +1,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from pydantic import Field
@@ -17,7 +18,8 @@ from fitgate.inputs import Inputs
 from fitgate.stats.confidence import Mask
 from fitgate.stats.distances import different_share_p
 from fitgate.stats.null_patterns import Crossing, Link
-from fitgate.tables import Table
+from fitgate.tables import Moments, Table
+from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Limits, Measurement, Note, Severity
 from fitgate.verdict.phrasing import number
 
@@ -65,6 +67,11 @@ class MissingInformative(OnTables, OnColumns, Tested):
     """The size of the seeded sample in which links between columns are sought."""
     most_columns: Count | None = MOST_COLUMNS
     """The most columns among which links are sought. Null allows any number."""
+
+    def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
+        population = inputs.table("population")
+        nulls = partial(_nulls_by_sale, inputs, population)
+        yield from ((column, nulls) for column in self.chosen(inputs, population))
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         yield from self.guarded("informative", lambda: OnTables.measure(self, inputs))
@@ -131,13 +138,12 @@ class MissingInformative(OnTables, OnColumns, Tested):
         )
 
     def _by_sale(self, inputs: Inputs, population: Table) -> Iterator[Output]:
-        sample = inputs.sample()
-        sold, unsold = population.link(sample, inputs.role("entity", sample))
+        sample, (sold, unsold) = inputs.sample(), _sold_and_unsold(inputs, population)
         if not (sold.rows and unsold.rows):
             raise Unjudgeable("the population does not hold both sold and unsold rows")
 
         def gap(column: str) -> Iterator[Measurement]:
-            ours, theirs = sold.moments(column), unsold.moments(column)
+            ours, theirs = _nulls_by_sale(inputs, population, column)
             inside, outside = ours.null_share, theirs.null_share
             yield Measurement(
                 "with_sold",
@@ -157,6 +163,17 @@ class MissingInformative(OnTables, OnColumns, Tested):
 
         columns = [each for each in self.chosen(inputs, population, sample) if each in sold.schema]
         yield from self.each_column("with_sold", columns, gap, table=population.name)
+
+
+def _sold_and_unsold(inputs: Inputs, population: Table) -> tuple[Table, Table]:
+    sample = inputs.sample()
+    return population.link(sample, inputs.role("entity", sample))
+
+
+def _nulls_by_sale(inputs: Inputs, population: Table, column: str) -> list[Moments]:
+    """The whole speaks for both parts if it has no nulls."""
+    sides, whole = _sold_and_unsold(inputs, population), population.moments(column)
+    return [side.moments(column) if whole.nulls else whole for side in sides]
 
 
 def _has_pattern(sample: Table, column: str) -> bool:

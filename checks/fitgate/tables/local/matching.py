@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from fitgate.common.kinds import LABELS
 from fitgate.common.parallel import thread_count, thread_map
-from fitgate.tables.base import dated_examples
+from fitgate.tables.base import dated_examples, screening
 from fitgate.tables.conditions import RowTest
 from fitgate.tables.local import columns as columns_
 from fitgate.tables.local import hashing
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from fitgate.tables.local.table import ArrowTable
 
 Mask = NDArray[np.bool_]
-
-_SCREENING_STEP = 8
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ def keys(table: "ArrowTable", columns: Sequence[str]) -> Keys:
 def repeats(
     table: "ArrowTable", columns: Sequence[str], nulls_match: bool, show: Sequence[str]
 ) -> Repeats:
-    if (few := _screening(columns, nulls_match, table)) and not repeats(table, few, True, ()).extra:
+    if (few := screening(columns, nulls_match, table)) and not repeats(table, few, True, ()).extra:
         return Repeats(table.rows, 0, 0)
     own = table.keys(columns)
     compared = own.compared(nulls_match)
@@ -101,13 +99,6 @@ def repeats(
     return Repeats(
         rows, int(involved.sum()), rows - len(distinct), _examples(table, involved, show)
     )
-
-
-def _screening(columns: Sequence[str], nulls_match: bool, *tables: "ArrowTable") -> list[str]:
-    """A few of many columns. If no rows agree on those, the others need not be read."""
-    known = all(table.schema.get(c, "other") != "other" for table in tables for c in columns)
-    pays = known and nulls_match and len(columns) > 2 * _SCREENING_STEP
-    return sorted(columns)[::_SCREENING_STEP] if pays else []
 
 
 def found_in(
@@ -124,7 +115,7 @@ def overlap(
     nulls_match: bool,
     show: Sequence[str],
 ) -> Overlap:
-    few = _screening(columns, nulls_match, table, other)
+    few = screening(columns, nulls_match, table, other)
     if few and not found_in(table, other, few, nulls_match).any():
         return Overlap(table.rows, 0)
     matched = found_in(table, other, columns, nulls_match)

@@ -1,7 +1,5 @@
 """Columns in memory, reduced to summaries."""
 
-from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,7 +7,7 @@ from numpy.typing import NDArray
 
 from fitgate.stats.kish import effective_size
 from fitgate.tables.local.columns import Floats, Labels
-from fitgate.tables.summaries import Counts, Moments
+from fitgate.tables.summaries import Counts, Moments, pooled
 
 _BLOCK_ROWS = 2**17  # whose working arrays stay in the processor's cache
 
@@ -18,7 +16,7 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
     """`values` is NaN where the column is null; for labels the rest of it means nothing."""
     if weights is None and len(values) > _BLOCK_ROWS:
         blocks = np.split(values, range(_BLOCK_ROWS, len(values), _BLOCK_ROWS))
-        return reduce(_pooled, (moments(block, None, numeric) for block in blocks))
+        return pooled(moments(block, None, numeric) for block in blocks)
     rows, finite = len(values), np.isfinite(values)
     nulls, null_share, kept, kept_weights = 0, 0.0 if rows else np.nan, values, weights
     if not finite.all():
@@ -56,24 +54,6 @@ def _mean(values: Floats, weights: Floats | None) -> float:
     return float(
         values.sum() / len(values) if weights is None else np.average(values, weights=weights)
     )
-
-
-def _pooled(first: Moments, second: Moments) -> Moments:
-    """Of two sets of rows without weights, by the formulas of Chan, Golub and LeVeque."""
-    rows, nulls, n = first.rows + second.rows, first.nulls + second.nulls, first.n + second.n
-    found = first if first.n else second
-    if first.n and second.n:
-        gap = second.mean - first.mean
-        within = sum(each.variance * (each.n - 1) for each in (first, second) if each.n > 1)
-        found = replace(
-            first,
-            mean=first.mean + gap * (second.n / n),
-            variance=(within + gap * gap * (first.n * second.n / n)) / (n - 1),
-            minimum=min(first.minimum, second.minimum),
-            maximum=max(first.maximum, second.maximum),
-        )
-    figures = found.mean, found.variance, found.minimum, found.maximum
-    return Moments(rows, nulls, rows - nulls - n, nulls / rows, float(rows), float(n), *figures)
 
 
 def label_moments(rows: int, known: int) -> Moments:

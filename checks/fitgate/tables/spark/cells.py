@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from fitgate.common.kinds import LABELS
 from fitgate.tables.summaries import Grouping
 
 if TYPE_CHECKING:
@@ -17,6 +18,21 @@ if TYPE_CHECKING:
 
 # With more at once, the code that Spark generates grows too long for the JVM to compile.
 _COLUMNS_PER_SCAN = 24
+
+
+def alike(table: "SparkTable", column: str) -> tuple[str, ...]:
+    """The columns that are scanned with this one. Often only one kind, or ids, are asked for."""
+
+    def family(name: str) -> tuple[str, bool]:
+        kind = table.kind(name)
+        return "label" if kind in LABELS else kind, name in table.reading.identities
+
+    def members() -> tuple[str, ...]:
+        names = [n for n in table.schema if n not in table.unreadable and family(n) == wanted]
+        return tuple(sorted(names, key=lambda name: str(table.types[name])))  # to share more code
+
+    wanted = family(column)
+    return table.once(("alike", wanted), members)
 
 
 def carried_by(table: "SparkTable", by: Grouping | None) -> dict[str, str]:
@@ -39,12 +55,13 @@ def summarised(
     step = math.ceil(len(values) / math.ceil(len(values) / _COLUMNS_PER_SCAN))
     scans = []
     for start in range(0, len(values), step):
-        part = ", ".join(values[start : start + step])
+        # The last scan is filled up from the first, or it would need code of its own.
+        part = ", ".join([*values, *values][start : start + step])
         wide = frame.selectExpr(*named, f"array({part}) AS row")
         long = wide.selectExpr(*carried, "posexplode_outer(row) AS (k, v)")
         position = f"sequence({start}, {start + step})[k] AS k"
         scans.append(summarise(long.selectExpr(*carried, position, "v")))
-    return reduce(lambda first, second: first.union(second), scans)
+    return reduce(lambda first, second: first.union(second), scans).where(f"k < {len(values)}")
 
 
 def aggregate(frame: DataFrame, keys: Sequence[str], **totals: str) -> DataFrame:

@@ -21,20 +21,6 @@ if TYPE_CHECKING:
 _MARGIN = 1.5
 
 
-def alike(table: "SparkTable", column: str) -> tuple[str, ...]:
-    """The columns that are counted with this one. Ids and dates are often all that is asked for."""
-
-    def family(name: str) -> tuple[bool, bool, bool]:
-        kind = table.schema[name]
-        return kind in LABELS, kind == "date", name in table.reading.identities
-
-    return tuple(
-        name
-        for name, kind in table.schema.items()
-        if kind != "other" and name not in table.unreadable and family(name) == family(column)
-    )
-
-
 def measure(
     table: "SparkTable", columns: Sequence[str], by: Grouping | None
 ) -> dict[str, dict[int, Counts]]:

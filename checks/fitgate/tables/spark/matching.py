@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fitgate.common.kinds import LABELS
-from fitgate.tables.base import dated_examples
+from fitgate.tables.base import dated_examples, screening
 from fitgate.tables.spark import limits, sql
 from fitgate.tables.spark.cells import aggregate
 from fitgate.tables.summaries import EXAMPLES, Changes, Overlap, Repeats, Tolerance
@@ -49,6 +49,8 @@ def repeats(
     def keys() -> DataFrame:
         return aggregate(_keyed(table, columns, nulls_match), ["key"], n="count(1)")
 
+    if (few := screening(columns, nulls_match, table)) and not table.repeats(few).extra:
+        return Repeats(table.rows, 0, 0)
     totals = "sum(if(isnull(key), 0, n))", "sum(if(isnull(key) OR n = 1, 0, n))", "count(key)"
     ((rows, involved, distinct),) = table.once(
         ("twins", frozenset(columns), nulls_match), lambda: keys().selectExpr(*totals).collect()
@@ -68,6 +70,9 @@ def overlap(
     nulls_match: bool,
     show: Sequence[str],
 ) -> Overlap:
+    few = screening(columns, nulls_match, table, other)
+    if few and not table.overlap(other, few).matched:
+        return Overlap(table.rows, 0)
     found, _ = divide(table, other, columns, nulls_match)
     matched, rows = found.count(), table.rows
     if not nulls_match:
@@ -96,8 +101,8 @@ def changes(
             # This keeps most of a population out of the shuffle.
             linked, _ = divide(of, beside, [column], nulls_match=False)
         values = ", ".join(_as_number(of, beside, each) for each in tolerances)
-        keyed = f"{key(of, [column], nulls_match=False)} AS key"
-        return linked.selectExpr(keyed, f"array({values}) AS {name}")
+        keyed = linked.selectExpr("*", f"{key(of, [column], nulls_match=False)} AS key")
+        return keyed.repartition("key").selectExpr("key", f"array({values}) AS {name}")
 
     if not tolerances:
         return {}

@@ -1,4 +1,4 @@
-"""Moments of every column, in one pass, and a second for those where rounding would show."""
+"""Moments of many columns, in one pass, and a second for those where rounding would show."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -25,10 +25,10 @@ Cell = tuple[int, int]
 _MOST_CANCELLATION = 100
 
 
-def measure(table: "SparkTable", by: Grouping | None) -> dict[str, dict[int, Moments]]:
+def measure(
+    table: "SparkTable", columns: Sequence[str], by: Grouping | None
+) -> dict[str, dict[int, Moments]]:
     """By column and group code."""
-    columns = [name for name in table.schema if name not in table.unreadable]
-    columns.sort(key=lambda name: str(table.types[name]))  # so that more scans share their code
     sums = _sums(table, columns, by)
     again = sorted({name for name, groups in sums.items() if any(map(_cancels, groups.values()))})
     if again:

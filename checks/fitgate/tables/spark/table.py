@@ -1,6 +1,7 @@
-"""The table on Spark: the first question about one column is answered for all of them."""
+"""The table on Spark: the first question about one column is answered for all that are like it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,12 +9,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from fitgate.common.kinds import LABELS
 from fitgate.errors import Unjudgeable
 from fitgate.tables.base import Table
 from fitgate.tables.conditions import RowTest
 from fitgate.tables.files.source import Column, Loaded, Source
+from fitgate.tables.local.reductions import label_moments
 from fitgate.tables.local.table import ArrowTable
 from fitgate.tables.spark import counts, drawing, limits, matching, moments, sql, stacking
+from fitgate.tables.spark.cells import alike
 from fitgate.tables.spark.columns import SparkColumns
 from fitgate.tables.spark.fetching import Fetcher, Number, OnDemand, refuse_past_limit
 from fitgate.tables.spark.session import failures
@@ -27,6 +31,7 @@ from fitgate.tables.summaries import (
     Overlap,
     Repeats,
     Tolerance,
+    pooled,
 )
 
 if TYPE_CHECKING:
@@ -37,19 +42,36 @@ class SparkTable(SparkColumns):
     def moments(self, column: str) -> Moments:
         if small := self._on_driver():
             return small.moments(column)
-        return self._moments(column, None)[0] if self.rows else self._empty().moments(column)
+        if not self.rows:
+            return self._empty().moments(column)
+        return self._moments_at_hand(column) or self._moments(column, None)[0]
+
+    def _moments_at_hand(self, column: str) -> Moments | None:
+        """Without weights they follow from a label's counts, or from the moments of groups."""
+        if self.weight or column in self.unreadable:
+            return None
+        columns = alike(self, column)
+        if self.kind(column) in LABELS and ("counts", columns, None) in self._memo:
+            with suppress(Unjudgeable):  # too many levels
+                return label_moments(self.rows, self.counts(column).n)
+        for by in self._memo.get(("grouped", columns), list):
+            return pooled(self.moments_by(column, by).values())
+        return None
 
     def moments_by(self, column: str, by: Grouping) -> Mapping[str, Moments]:
         if small := self._on_driver():
             return small.moments_by(column, by)
         codes = self.codes_by_label(by)
         found = self._moments(column, by)
+        self._memo.get(("grouped", alike(self, column)), list)[:] = [by]
         return {name: found[code] for name, code in codes.items()}
 
     def _moments(self, column: str, by: Grouping | None) -> Mapping[int, Moments]:
         self.require_readable(column)
         self.require_valid_weights()
-        return self.once(("moments", by), lambda: moments.measure(self, by))[column]
+        columns = alike(self, column)
+        found = self.once(("moments", columns, by), lambda: moments.measure(self, columns, by))
+        return found[column]
 
     def counts(self, column: str) -> Counts:
         if small := self._on_driver():
@@ -69,7 +91,7 @@ class SparkTable(SparkColumns):
         self.require_valid_weights()
         if not self.rows:
             return {}
-        columns = self.once(("alike", column), lambda: counts.alike(self, column))
+        columns = alike(self, column)
         found = self.once(("counts", columns, by), lambda: counts.measure(self, columns, by))
         if column not in found:
             within = f", counted within each {by.period or by.column}" if by else ""
