@@ -194,7 +194,7 @@ def _run_checks(
     moving = {entry.name for entry in moved}
     staying = [entry for entry in entries if entry.name not in moving]
     with scheduling.without_futile_threads(inputs):
-        for entry in scheduling.going_first(staying):
+        for entry in scheduling.going_first(staying, inputs):
             finish(entry)
         read_ahead(scheduling.asking_ahead(entries, inputs), inputs)
         # The presets end with their longest checks, which would leave one thread working alone.

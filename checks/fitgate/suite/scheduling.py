@@ -27,7 +27,6 @@ _READ_ONLY_TABLES = frozenset(
         "data.outliers",
         "data.placeholders",
         "data.volume",
-        "missing.informative",
         "missing.rate",
         "drift.categories",
         "drift.signal",
@@ -36,6 +35,7 @@ _READ_ONLY_TABLES = frozenset(
         "leakage.rows",
     }
 )
+"""`missing.informative` does too, but stays behind `balance.smd`, whose answers it can use."""
 _MOVE_WITHOUT_A_MODEL = frozenset(
     {
         "balance.change",
@@ -60,14 +60,19 @@ _FIT_TREES = frozenset({"balance.classifier", "balance.impact", "drift.multivari
 def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     """The entries to offer to a second thread."""
     keys = _READ_ONLY_TABLES if inputs.models else _READ_ONLY_TABLES | _MOVE_WITHOUT_A_MODEL
+    if not _is_local(inputs):  # the driver's memory is what Spark is meant to spare
+        keys -= _HOLD_WHOLE_TABLES
     chosen = [each for each in entries if each.key in keys and _is_built_in(each)]
-    pays = chosen and len(entries) > 1 and thread_count() > 1 and _is_long_and_local(inputs)
+    # On Spark, one check's query is planned while another's runs.
+    waits = _is_long_and_local(inputs) or not _is_local(inputs)
+    pays = chosen and len(entries) > 1 and thread_count() > 1 and waits
     return chosen if pays and _made_ready(entries, inputs) else []
 
 
-def going_first(entries: Sequence[Entry]) -> list[Entry]:
+def going_first(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     """The entries that take most memory, which run while little else is held."""
-    return [each for each in entries if each.key in _HOLD_WHOLE_TABLES and _is_built_in(each)]
+    keys = _HOLD_WHOLE_TABLES if inputs.models else _HOLD_WHOLE_TABLES - {"leakage.fit"}
+    return [each for each in entries if each.key in keys and _is_built_in(each)]
 
 
 def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:

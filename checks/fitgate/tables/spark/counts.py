@@ -44,6 +44,7 @@ def measure(
                 f"Neighbouring values were merged in counting {plural(len(rest), 'column')} of "
                 f"'{table.name}'{within}, so a share of rows may be off by up to {error:.2g}."
             )
+            table.notes.sort()  # whichever check came first
     return found
 
 

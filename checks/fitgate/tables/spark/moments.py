@@ -12,7 +12,7 @@ from fitgate.stats.kish import effective_size_of_sums
 from fitgate.tables.spark import sql
 from fitgate.tables.spark.cells import aggregate, carried_by, summarised
 from fitgate.tables.spark.transfer import to_spark
-from fitgate.tables.summaries import Grouping, Moments
+from fitgate.tables.summaries import Grouping, Moments, pooled
 
 if TYPE_CHECKING:
     from fitgate.tables.spark.table import SparkTable
@@ -42,6 +42,11 @@ def measure(
         name: {code: _moments(each, _is_numeric(table, name)) for code, each in groups.items()}
         for name, groups in sums.items()
     }
+
+
+def without_groups(found: Mapping[str, dict[int, Moments]]) -> dict[str, dict[int, Moments]]:
+    """What `measure` would give for the whole of a table that has no weights."""
+    return {name: {0: pooled(map(each.__getitem__, sorted(each)))} for name, each in found.items()}
 
 
 def _is_numeric(table: "SparkTable", column: str) -> bool:

@@ -31,7 +31,6 @@ from fitgate.tables.summaries import (
     Overlap,
     Repeats,
     Tolerance,
-    pooled,
 )
 
 if TYPE_CHECKING:
@@ -44,26 +43,17 @@ class SparkTable(SparkColumns):
             return small.moments(column)
         if not self.rows:
             return self._empty().moments(column)
-        return self._moments_at_hand(column) or self._moments(column, None)[0]
-
-    def _moments_at_hand(self, column: str) -> Moments | None:
-        """Without weights they follow from a label's counts, or from the moments of groups."""
-        if self.weight or column in self.unreadable:
-            return None
-        columns = alike(self, column)
-        if self.kind(column) in LABELS and ("counts", columns, None) in self._memo:
+        is_counted = ("counts", alike(self, column), None) in self._memo
+        if is_counted and self.kind(column) in LABELS and not self.weight:
             with suppress(Unjudgeable):  # too many levels
                 return label_moments(self.rows, self.counts(column).n)
-        for by in self._memo.get(("grouped", columns), list):
-            return pooled(self.moments_by(column, by).values())
-        return None
+        return self._moments(column, None)[0]
 
     def moments_by(self, column: str, by: Grouping) -> Mapping[str, Moments]:
         if small := self._on_driver():
             return small.moments_by(column, by)
         codes = self.codes_by_label(by)
         found = self._moments(column, by)
-        self._memo.get(("grouped", alike(self, column)), list)[:] = [by]
         return {name: found[code] for name, code in codes.items()}
 
     def _moments(self, column: str, by: Grouping | None) -> Mapping[int, Moments]:
@@ -71,6 +61,8 @@ class SparkTable(SparkColumns):
         self.require_valid_weights()
         columns = alike(self, column)
         found = self.once(("moments", columns, by), lambda: moments.measure(self, columns, by))
+        if by and self.rows and not self.weight:  # the whole then needs no query of its own
+            self.once(("moments", columns, None), lambda: moments.without_groups(found))
         return found[column]
 
     def counts(self, column: str) -> Counts:
