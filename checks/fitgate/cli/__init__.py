@@ -18,7 +18,7 @@ from fitgate.cli.run import run
 from fitgate.cli.watch import watch
 from fitgate.cli.weights import weights
 
-_M_ARENA_MAX = -8  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 app = typer.Typer(
     help="Pass or fail a candidate model. Exit codes: 0 pass, 1 fail, 2 could not be judged.",
@@ -60,13 +60,14 @@ def _tune_memory() -> None:
     # Importing the libraries makes many objects and little garbage, and the exit needs no sweep.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    # Once a block this large is freed, glibc reuses smaller ones and stops mapping each afresh.
-    bytes(32_000_000)
     if sys.platform == "linux":
         import ctypes
 
-        # By default each thread gets a heap of its own, and what it frees serves no other.
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            # By default a column's memory goes back to the system, which clears it for the next.
+            mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+            mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+            # By default each thread gets a heap of its own, and what it frees serves no other.
             mallopt(_M_ARENA_MAX, (len(os.sched_getaffinity(0)) + 1) // 2)
 
 

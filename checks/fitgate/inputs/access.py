@@ -230,12 +230,18 @@ class Inputs:
         """From the model if there is one, else from stored columns; worked out once per table."""
         return self.remember(("predictions", table, who), lambda: self._predict(table, who))
 
+    def _gets_predicted(self, table: Table, who: Who) -> bool:
+        """Train and test do anyway, and a population if a check needs the whole of it."""
+        if table in (self.tables.get("train"), self.tables.get("test")):
+            return True
+        if who in self.models and ("predictions", table, who) in self._memo:
+            return True
+        return table.drawn_from is not None and self._gets_predicted(table.drawn_from[0], who)
+
     def _predict(self, table: Table, who: Who) -> Predictions:
-        if table.drawn_from:
+        if table.drawn_from and self._gets_predicted(table.drawn_from[0], who):
             whole, positions = table.drawn_from
-            # Train and test get predicted in full anyway; a population does not.
-            if whole in (self.tables.get("train"), self.tables.get("test")):
-                return self.predictions(whole, who).take(positions)
+            return self.predictions(whole, who).take(positions)
         if who in self.models:
             return self.in_class_order(self.models[who].predict(table), who)
         if who == "baseline" and self.setup.baseline_predictions:

@@ -70,7 +70,7 @@ class Table(ABC):
     weight: str | None = None
     """The column of weights that summaries use, if this table has one."""
     drawn_from: "tuple[Table, NDArray[np.intp]] | None" = None
-    """For a sample, the table that it came from and its rows' positions there, if known."""
+    """For a sample or a part, the table that it came from and its rows' positions, if known."""
     zones: Mapping[str, str] = {}
     """As in `Reading`. Pass a column's zone to `seconds_of` to find where its day starts."""
     typed: bool = True

@@ -79,10 +79,10 @@ def _stands_out(tally: Tally, at: int) -> bool:
 
 
 def _mean_fill(tally: Tally, at: int) -> Fill | None:
+    if tally.pooled[at] < 2 or tally.train[at] == tally.train.sum():
+        return None
     value, others = tally.values[at], np.delete(tally.values, at)
     own, pooled = np.delete(tally.train, at), np.delete(tally.pooled, at)
-    if not own.any() or tally.pooled[at] < 2:
-        return None
     mean, step = np.average(others, weights=pooled), rounding_step(np.array([value]))
     deviation = np.sqrt(np.average(np.square(others - mean), weights=pooled))
     # The middle of a balanced design is the mean too, and so is 0 in a ledger.

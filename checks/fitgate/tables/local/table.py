@@ -68,7 +68,7 @@ class ArrowTable(Table):
         )
         chosen = pa.array(positions)
         part = self._derive(len(rows), lambda column: whole.stored(column).take(chosen), name)
-        part._within = whole, positions
+        part._within, part.drawn_from = (whole, positions), (self, rows)
         return part
 
     @property
