@@ -55,13 +55,12 @@ def summarised(
     step = math.ceil(len(values) / math.ceil(len(values) / _COLUMNS_PER_SCAN))
     scans = []
     for start in range(0, len(values), step):
-        # The last scan is filled up from the first, or it would need code of its own.
-        part = ", ".join([*values, *values][start : start + step])
+        part = ", ".join(values[start : start + step])
         wide = frame.selectExpr(*named, f"array({part}) AS row")
         long = wide.selectExpr(*carried, "posexplode_outer(row) AS (k, v)")
         position = f"sequence({start}, {start + step})[k] AS k"
         scans.append(summarise(long.selectExpr(*carried, position, "v")))
-    return reduce(lambda first, second: first.union(second), scans).where(f"k < {len(values)}")
+    return reduce(lambda first, second: first.union(second), scans)
 
 
 def aggregate(frame: DataFrame, keys: Sequence[str], **totals: str) -> DataFrame:
