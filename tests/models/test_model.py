@@ -28,6 +28,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import fitgate
 from fitgate.inputs.preparation import open_inputs
+from fitgate.tables import RowTest
 from support import homes, judge, write
 
 HOMES = homes(300)
@@ -240,7 +241,8 @@ def test_a_stored_probability_needs_to_know_its_class():
     assert found.probabilities.ravel() == pytest.approx([0.9, 0.1, 0.2, 0.8])
 
 
-def test_a_whole_preset_predicts_each_table_once():
+@pytest.mark.parametrize("parcels", [0, 12_000])
+def test_a_whole_preset_predicts_each_table_once(parcels):
     rows = []
 
     class Counting(linear_model.Ridge):
@@ -248,11 +250,27 @@ def test_a_whole_preset_predicts_each_table_once():
             rows.append(len(X))
             return super().predict(X)
 
-    train, test = homes(700), homes(230, 1)
+    roll = homes(parcels or 930).assign(prior=lambda rows: rows["price"] * 0.9)
+    train, test = roll[:700], roll[700:930]
     model = Counting().fit(train[NUMBERS], train["price"])
-    data = fitgate.Data(train=train, test=test, model=model, target="price", segments=["town"])
-    fitgate.run(data, extends="avm", checks=[{"leakage.fit": False}, {"drift.importance": False}])
-    assert sorted(rows) == [230, 700]
+    more = {"population": roll, "entity": "pin", "prior": "prior"} if parcels else {}
+    roles = {"target": "price", "segments": ["town"]}
+    data = fitgate.Data(train=train, test=test, model=model, **roles, **more)
+    alter_rows = ("leakage.fit", "drift.importance", "balance.distribution", "balance.smd")
+    fitgate.run(data, extends="avm", checks=[{key: False} for key in alter_rows])
+    assert sorted(rows) == [230, 700, *filter(None, [parcels])]
+
+
+def test_parts_of_a_predicted_population_get_their_own_rows_predictions():
+    model = linear_model.Ridge().fit(X, Y)
+    data = fitgate.Data(test=HOMES[5:80], population=HOMES, model=model, entity="pin")
+    inputs = open_inputs(data.setup).inputs
+    population = inputs.table("population")
+    inputs.predictions(population)
+    _, unsold = population.link(inputs.table("test"), "pin")
+    old = unsold.where([RowTest("age", min=40)])
+    for part in (unsold, old, old.sample(20)):
+        assert inputs.predictions(part).values == pytest.approx(model.predict(part.fetch(list(X))))
 
 
 def test_levels_that_the_csv_reader_tidies_still_match_the_model():

@@ -126,6 +126,14 @@ def test_a_column_just_within_the_limit_is_counted_though_most_values_are_single
     assert len(opened(rows, id="id").counts("street").values) == 10_000
 
 
+def test_moments_that_follow_from_other_answers_take_no_query(opened, frame, path, monkeypatch):
+    table = opened(path, id="pin")
+    table.counts("town"), table.moments_by("few", Grouping("town"))
+    monkeypatch.delattr("fitgate.tables.spark.moments.measure")
+    assert table.moments("town").n == ROWS
+    assert table.moments("n").variance == approx(frame.n.var())
+
+
 def test_too_large_a_fetch_is_refused(opened, path, limit):
     limit(FETCHED_VALUES=20_000)
     with pytest.raises(InputError, match=r"12,000 rows of n, few .* limit is 20,000 values"):

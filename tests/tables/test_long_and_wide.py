@@ -6,7 +6,8 @@ import pytest
 from pytest import approx
 
 from fitgate.errors import Unjudgeable
-from fitgate.tables import Overlap, Repeats
+from fitgate.families.balance._differences import whole_moments
+from fitgate.tables import Grouping, Overlap, Repeats
 from fitgate.tables.local import hashing, reductions
 from fitgate.tables.local import table as local_table
 
@@ -25,6 +26,22 @@ def test_moments_in_blocks_are_those_of_the_whole(tables, monkeypatch, empty):
     assert (found.mean, found.variance) == approx((finite.mean(), finite.var(ddof=1)), rel=1e-9)
     assert found.null_share == approx(np.isnan(values).mean())
     assert (table.moments("tenth").mean, table.moments("tenth").variance) == (0.1, 0)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_moments_of_the_whole_are_right_once_those_of_its_groups_are_known(tables, weighted):
+    values, weights = 1e9 + np.arange(35.0) ** 2, 1.0 + weighted * (np.arange(35) % 3)
+    values[:10], values[33] = np.nan, np.inf
+    towns = ["empty"] * 10 + ["lone"] + [None] * 4 + ["a", "b"] * 10
+    table = tables({"x": values, "town": towns, "w": weights}, weight="w" if weighted else None)
+    by, known = Grouping("town"), np.isfinite(values)
+    table.moments_by("x", by)
+    for found in (table.moments("x"), whole_moments(table, "x", [by])):
+        assert (found.rows, found.nulls, found.infinite) == (35, 10, 1)
+        assert found.null_share == approx(np.average(np.isnan(values), weights=weights))
+        assert found.mean - 1e9 == approx(np.average(values[known] - 1e9, weights=weights[known]))
+        assert found.variance == approx(np.cov(values[known], aweights=weights[known]))
+        assert (found.minimum, found.maximum) == (values[10], values[34])
 
 
 @pytest.mark.parametrize(("settings", "share"), [({}, 0.5), ({"weight": "w"}, 0.6)])
