@@ -256,8 +256,8 @@ def test_a_whole_preset_predicts_each_table_once(parcels):
     more = {"population": roll, "entity": "pin", "prior": "prior"} if parcels else {}
     roles = {"target": "price", "segments": ["town"]}
     data = fitgate.Data(train=train, test=test, model=model, **roles, **more)
-    alter_rows = ("leakage.fit", "drift.importance", "balance.distribution", "balance.smd")
-    fitgate.run(data, extends="avm", checks=[{key: False} for key in alter_rows])
+    importance = ("drift.importance", "balance.distribution", "balance.smd", "balance.logit")
+    fitgate.run(data, extends="avm", checks=[{key: False} for key in ("leakage.fit", *importance)])
     assert sorted(rows) == [230, 700, *filter(None, [parcels])]
 
 
