@@ -134,6 +134,12 @@ def test_moments_that_follow_from_other_answers_take_no_query(opened, frame, pat
     assert table.moments("n").variance == approx(frame.n.var())
 
 
+def test_the_commonest_of_merged_values_comes_with_its_bound(path):
+    checks = [{"data.constant": {"table": "test", "columns": ["w", "few"]}}]
+    (result,) = fitgate.run(fitgate.Data(test=path), checks=checks, engine="spark").results
+    assert {each.column for each in result.findings if "of exact" in each.message} == {"w"}
+
+
 def test_too_large_a_fetch_is_refused(opened, path, limit):
     limit(FETCHED_VALUES=20_000)
     with pytest.raises(InputError, match=r"12,000 rows of n, few .* limit is 20,000 values"):

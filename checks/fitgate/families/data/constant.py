@@ -40,6 +40,9 @@ class DataConstant(ColumnAudit):
         # A test set may lie within one year, and a population is valued on one day.
         is_held_out = "train" in inputs.tables and table.name != "train"
         by_design = is_held_out and column in time_features(inputs)
+        detail = f"{shown} in {counts.counts[top]:,} of {counts.n:,} filled rows"
+        if counts.rank_error:
+            detail += f"; the share is within {2 * counts.rank_error:.2g} of exact"
         yield Measurement(
             "commonest_share",
             float(counts.weights[top] / counts.weights.sum()),
@@ -49,7 +52,7 @@ class DataConstant(ColumnAudit):
             n=counts.n,
             unit="share",
             label="share of the commonest value",
-            detail=f"{shown} in {counts.counts[top]:,} of {counts.n:,} filled rows",
+            detail=detail,
         )
         if len(counts.values) == table.rows and is_like_an_id(inputs, table, column):
             yield Measurement(
