@@ -12,6 +12,8 @@ from fitgate.stats.distances import different_share_p, unsorted_quantiles
 from fitgate.stats.kish import effective_size
 from fitgate.stats.logit import maximise
 
+_ROUNDING = 1e-13  # of a mean: some hundreds of units in its last place
+
 
 @dataclass(frozen=True)
 class Group:
@@ -21,6 +23,12 @@ class Group:
     variance: Floats
     size: Floats
     """The effective number of rows."""
+
+
+def mean_gap(first: Group, second: Group) -> Floats:
+    """0 if rounding can explain it. A rate such as tax / value may vary by no more than that."""
+    gap = first.mean - second.mean
+    return np.where(np.abs(gap) < _ROUNDING * np.abs(first.mean), 0.0, gap)
 
 
 def standardised(difference: Floats, deviation: Floats) -> Floats:
@@ -39,13 +47,13 @@ def shuffled_error(first: Group, second: Group) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         total, spread = first.size + second.size, 1 / first.size + 1 / second.size
         within = (first.size - 1) * first.variance + (second.size - 1) * second.variance
-        between = np.square(first.mean - second.mean) / spread
+        between = np.square(mean_gap(first, second)) / spread
         return np.sqrt((within + between) / (total - 1) * spread)
 
 
 def normal_p(first: Group, second: Group) -> Floats:
     """Quick, but far too small when a few extreme values make the difference."""
-    return 2 * ndtr(-np.abs(standardised(first.mean - second.mean, shuffled_error(first, second))))
+    return 2 * ndtr(-np.abs(standardised(mean_gap(first, second), shuffled_error(first, second))))
 
 
 def bernstein_bound(first: Group, second: Group, width: Floats) -> Floats:
@@ -53,7 +61,7 @@ def bernstein_bound(first: Group, second: Group, width: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         total, drawn = first.size + second.size, np.minimum(first.size, second.size)
         product = first.size * second.size / total
-        excess = np.abs(first.mean - second.mean) * product
+        excess = np.abs(mean_gap(first, second)) * product
         variance = np.square(shuffled_error(first, second)) * product
         return 2 * np.exp(-(excess**2) / (2 * drawn * variance + 2 * width * excess / 3))
 

@@ -177,6 +177,19 @@ def test_time_and_features_fixed_in_the_population_are_no_imbalance(key, roles):
     assert judge(key, test=sales, population=roll, time="sold_on", **roles).status == "pass"
 
 
+@pytest.mark.parametrize("options", [{}, {"by": "block"}, {"weights": "ipw"}])
+def test_means_that_differ_only_by_rounding_are_equal(options):
+    rng = np.random.default_rng(0)
+    value, is_sold = rng.integers(50_000, 900_000, 6000), rng.random(6000) < 0.3
+    rates = {f"rate{at}": value * rate / value for at, rate in enumerate(rng.random(8) / 30)}
+    roll = pd.DataFrame({"pin": range(6000), "block": (value % 20).astype(str), **rates})
+    roll["serial"] = 1e15 + value % 5
+    roll["stamp"] = 1.7e9 + rng.random(6000) + is_sold  # a real gap of 6 parts in 10 billion
+    given = {"test": roll[is_sold], "population": roll, "entity": "pin"}
+    result = judge("balance.smd", {"exclude": ["block"], **options}, **given)
+    assert columns_with(result, "fail") == {"stamp"}
+
+
 def test_two_different_constants_warn(population):
     sample = population.sample(500, random_state=0).assign(state="VA")
     result = judge("balance.smd", test=sample, population=population.assign(state="IL"))

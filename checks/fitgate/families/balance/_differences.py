@@ -79,7 +79,7 @@ class Differences:
         self.rough_p = balance.normal_p(self.sold.group, self.others.group)
 
     def _gap(self) -> Floats:
-        return self.sold.group.mean - self.others.group.mean
+        return balance.mean_gap(self.sold.group, self.others.group)
 
     def place(self, at: int) -> tuple[str | None, dict[str, str] | None]:
         """The level and the segment of an entry."""
