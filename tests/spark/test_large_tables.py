@@ -127,9 +127,11 @@ def test_a_column_just_within_the_limit_is_counted_though_most_values_are_single
 
 
 def test_moments_that_follow_from_other_answers_take_no_query(opened, frame, path, monkeypatch):
+    from fitgate.tables.spark import moments
+
     table = opened(path, id="pin")
     table.counts("town"), table.moments_by("few", Grouping("town"))
-    monkeypatch.delattr("fitgate.tables.spark.moments.measure")
+    monkeypatch.delattr(moments, "measure")
     assert table.moments("town").n == ROWS
     assert table.moments("n").variance == approx(frame.n.var())
 
