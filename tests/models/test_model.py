@@ -241,8 +241,7 @@ def test_a_stored_probability_needs_to_know_its_class():
     assert found.probabilities.ravel() == pytest.approx([0.9, 0.1, 0.2, 0.8])
 
 
-@pytest.mark.parametrize("parcels", [0, 12_000])
-def test_a_whole_preset_predicts_each_table_once(parcels):
+def test_a_whole_preset_predicts_each_table_once():
     rows = []
 
     class Counting(linear_model.Ridge):
@@ -250,15 +249,27 @@ def test_a_whole_preset_predicts_each_table_once(parcels):
             rows.append(len(X))
             return super().predict(X)
 
-    roll = homes(parcels or 930).assign(prior=lambda rows: rows["price"] * 0.9)
-    train, test = roll[:700], roll[700:930]
+    train, test = homes(700), homes(230, 1)
     model = Counting().fit(train[NUMBERS], train["price"])
-    more = {"population": roll, "entity": "pin", "prior": "prior"} if parcels else {}
-    roles = {"target": "price", "segments": ["town"]}
-    data = fitgate.Data(train=train, test=test, model=model, **roles, **more)
+    data = fitgate.Data(train=train, test=test, model=model, target="price", segments=["town"])
+    fitgate.run(data, extends="avm", checks=[{"leakage.fit": False}, {"drift.importance": False}])
+    assert sorted(rows) == [230, 700]
+
+
+def test_samples_of_a_predicted_population_are_not_predicted_again():
+    roll, rows = homes(12_000).assign(prior=lambda each: each["price"] * 0.9), []
+    fitted = linear_model.Ridge().fit(roll[NUMBERS][:700], roll["price"][:700])
+
+    def model(frame):
+        rows.append(len(frame))
+        return fitted.predict(frame[NUMBERS])
+
+    tables = {"train": roll[:700], "test": roll[700:930], "population": roll}
+    roles = {"target": "price", "entity": "pin", "prior": "prior", "segments": ["town"]}
+    data = fitgate.Data(**tables, **roles, model=model, features=NUMBERS)
     importance = ("drift.importance", "balance.distribution", "balance.smd", "balance.logit")
     fitgate.run(data, extends="avm", checks=[{key: False} for key in ("leakage.fit", *importance)])
-    assert sorted(rows) == [230, 700, *filter(None, [parcels])]
+    assert sorted(rows) == [230, 700, 12_000]
 
 
 def test_parts_of_a_predicted_population_get_their_own_rows_predictions():
