@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from fitgate.tables import Table
+from fitgate.tables import Moments, Table
+from fitgate.tables.local import reductions
+from fitgate.tables.summaries import pooled
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,9 @@ class Spread:
     squares: float
     """The sum of squared deviations from the mean."""
 
-    def __add__(self, other: "Spread") -> "Spread":
-        n, gap = self.n + other.n, other.mean - self.mean
-        between = gap * gap * self.n * other.n / n
-        return Spread(n, self.mean + gap * other.n / n, self.squares + other.squares + between)
+    @classmethod
+    def of(cls, moments: Moments) -> "Spread":
+        return cls(moments.n, moments.mean, moments.variance * (moments.n - 1))
 
     @property
     def deviation(self) -> float:
@@ -44,18 +43,15 @@ def standardised_together(
         moments = [table.moments(column) for table in (train, test)]
         if min(each.n for each in moments) < 2 or min(each.minimum for each in moments) >= 0:
             continue
-        own = _spread(train, column)
-        joint = own + _spread(test, column)
+        parts = [_unweighted(table, column) for table in (train, test)]
+        own, joint = Spread.of(parts[0]), Spread.of(pooled(parts))
         # A natural standard normal column comes this close about four times in a million.
         exact = joint.off_standard <= 0.002 / math.sqrt(joint.n)
         if exact and own.off_standard > 5 * max(joint.off_standard, 1e-7):
             yield column, own, joint
 
 
-def _spread(table: Table, column: str) -> Spread:
+def _unweighted(table: Table, column: str) -> Moments:
     if not table.weight:
-        moments = table.moments(column)
-        return Spread(moments.n, moments.mean, moments.variance * (moments.n - 1))
-    values = table.fetch([column])[column].to_numpy()  # the table's own moments are weighted
-    values = values[np.isfinite(values)]
-    return Spread(len(values), float(values.mean()), float(values.var() * len(values)))
+        return table.moments(column)
+    return reductions.moments(table.numbers(column), None, True)

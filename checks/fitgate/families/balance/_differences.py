@@ -55,10 +55,11 @@ class Differences:
         self,
         sides: Cohorts,
         column: str,
-        groupings: Sequence[Grouping],
         segments: Segments | None,
         weighted: Summarised | None,
+        groupings: Sequence[Grouping] = (),
     ) -> None:
+        """Without `segments`, `groupings` are as in `whole_moments`."""
         self.column, self.segments, self.levels = column, segments, None
         self._groupings = groupings
         if sides.others.kind(column) in LABELS:

@@ -107,13 +107,13 @@ class StandardisedMeanDifference(Weighable, LimitedByColumn, Segmented):
         )
         wording.require_values(column, run.sides, self.min_rows, wholes)
         limits = self.limits_for(column)
-        overall = Differences(run.sides, column, run.groupings, None, run.weighted)
+        overall = Differences(run.sides, column, None, run.weighted, run.groupings)
         if np.isnan(overall.smd).all():
             raise Unjudgeable("has no variance that can be computed")
         yield from self._listed(run, overall, limits)
         for segments in run.segments:
             if segments.by.column != column:
-                found = Differences(run.sides, column, run.groupings, segments, run.weighted)
+                found = Differences(run.sides, column, segments, run.weighted)
                 yield from self._listed(run, found, self._within_segment(column))
 
     def _within_segment(self, column: str) -> Limits:

@@ -102,6 +102,7 @@ def changes(
             linked, _ = divide(of, beside, [column], nulls_match=False)
         values = ", ".join(_as_number(of, beside, each) for each in tolerances)
         keyed = linked.selectExpr("*", f"{key(of, [column], nulls_match=False)} AS key")
+        # Shuffling first keeps the long expression out of the scan, which then runs faster.
         return keyed.repartition("key").selectExpr("key", f"array({values}) AS {name}")
 
     if not tolerances:

@@ -46,7 +46,7 @@ def measure(
 
 def without_groups(found: Mapping[str, dict[int, Moments]]) -> dict[str, dict[int, Moments]]:
     """What `measure` would give for the whole of a table that has no weights."""
-    return {name: {0: pooled(map(each.__getitem__, sorted(each)))} for name, each in found.items()}
+    return {name: {0: pooled(each[g] for g in sorted(each))} for name, each in found.items()}
 
 
 def _is_numeric(table: "SparkTable", column: str) -> bool:
