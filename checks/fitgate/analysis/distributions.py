@@ -1,8 +1,9 @@
 """One column in two sets of rows, as a measurement and as a picture."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -15,11 +16,13 @@ from fitgate.stats import distances
 from fitgate.stats.distances import quantiles
 from fitgate.tables import Counts
 from fitgate.tables.local.reductions import number_counts
+from fitgate.tables.summaries import are_short
 from fitgate.verdict import phrasing
 from fitgate.verdict.measurement import Limits, Measurement
 from fitgate.verdict.records import Exhibit
 
 Statistic = Literal["distance", "psi", "jensen_shannon", "wasserstein"]
+Picture = Callable[[], Iterator[Exhibit]]
 
 EXHIBITS = 12
 FEW_LEVELS = 20
@@ -208,6 +211,20 @@ def distribution_exhibit(
     rows = _level_rows(sides, kind, write) if kind in LABELS or few else _bin_rows(sides)
     title = f"{column}: {' and '.join(sides)}"
     yield Exhibit(kind="distribution", title=title, table=table, column=column, rows=rows)
+
+
+def picture_for_later(
+    column: str,
+    kind: Kind,
+    sides: Mapping[str, Counts],
+    write: LabelWriter,
+    table: str | None = None,
+) -> Picture:
+    """Long counts are drawn at once, which costs far less than keeping or recounting them."""
+    draw = partial(distribution_exhibit, column, kind, sides, write, table)
+    if are_short(sides.values()):
+        return draw
+    return partial(iter, list(draw()))
 
 
 def _level_rows(

@@ -166,6 +166,11 @@ class Table(ABC):
         """`fetch` of one number or date column. With it, a run may never need to load pandas."""
         return self.fetch([column])[column].to_numpy()
 
+    def labels(self, column: str) -> tuple[NDArray[np.integer], list[str]]:
+        """`fetch` of one column of labels: each row's position among them or -1, and the labels."""
+        labels = self.fetch([column])[column].cat
+        return labels.codes.to_numpy(), list(labels.categories)
+
     def codes(self, column: str) -> NDArray[np.intp]:
         """Each row's position among the column's sorted values, as in `fetch`; -1 for null."""
         return self.fetch([column])[column].factorize(sort=True)[0]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Period = Literal["year", "quarter", "month"]
 
 EXAMPLES = 10
+REMEMBERED_VALUES = 50_000
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,11 @@ class Counts:
     @property
     def shares(self) -> NDArray[np.float64]:
         return self.weights / self.weights.sum()
+
+
+def are_short(counts: Iterable[Counts]) -> bool:
+    """Longer counts are not kept, so that memory follows one column."""
+    return sum(len(each.values) for each in counts) <= REMEMBERED_VALUES
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fitgate.common.kinds import LABELS
 from fitgate.common.parallel import thread_map
@@ -60,28 +61,32 @@ def features_of(
 
 
 def _feature(column: str, first: Table, second: Table) -> Feature:
-    from pandas.api.types import union_categoricals
-
     require_comparable(column, first, second)
-    parts = [table.fetch([column])[column] for table in (first, second)]
-    for table, part in zip((first, second), parts, strict=True):
-        if part.isna().all():
-            raise Unjudgeable(f"is null in every row of '{table.name}'")
-    if first.kind(column) not in LABELS:
-        values = np.concatenate(parts) + 0.0
-        feature = Feature(column, np.where(np.isfinite(values), values, np.nan))
+    tables, levels = (first, second), None
+    if first.kind(column) in LABELS:
+        parts, levels = _in_shared_levels([table.labels(column) for table in tables])
     else:
-        for part in parts:
-            require_levels(len(part.cat.categories), int(part.count()))
-        labels = union_categoricals(parts, sort_categories=True)
-        codes = np.where(labels.codes < 0, np.nan, labels.codes.astype(float))
-        feature = Feature(column, codes, list(labels.categories))
-    known = feature.values[~np.isnan(feature.values)]
-    if not len(known):
+        parts = [table.numbers(column) for table in tables]
+    for table, part in zip(tables, parts, strict=True):
+        if np.isnan(part).all():
+            raise Unjudgeable(f"is null in every row of '{table.name}'")
+    values = np.concatenate(parts) + 0.0
+    values[np.isinf(values)] = np.nan
+    if np.isnan(values).all():
         raise Unjudgeable("has no finite values")
-    if len(known) == len(feature.values) and known.min() == known.max():
+    if values.min() == values.max():
         raise Unjudgeable("is constant")
-    return feature
+    return Feature(column, values, levels)
+
+
+def _in_shared_levels(
+    parts: Sequence[tuple[NDArray[np.integer], list[str]]],
+) -> tuple[list[Floats], list[str]]:
+    for codes, own in parts:
+        require_levels(len(own), int(np.count_nonzero(codes >= 0)))
+    levels = sorted({level for _, own in parts for level in own})
+    places = {level: at for at, level in enumerate(levels)}
+    return [np.array([*map(places.get, own), np.nan])[codes] for codes, own in parts], levels
 
 
 def require_features(features: Sequence[object], left_out: dict[str, str]) -> None:

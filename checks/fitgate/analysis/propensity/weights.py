@@ -167,9 +167,8 @@ class Reweighted:
     def _counter(self, column: str) -> tuple[NDArray[Any], Callable[[Any, Floats], Counts]]:
         if self.table.kind(column) not in LABELS:
             return self.table.numbers(column), reductions.number_counts
-        labels = self.table.fetch([column])[column].cat
-        levels = np.array(labels.categories, dtype=object)
-        codes = labels.codes.to_numpy(np.int32)
+        codes, names = self.table.labels(column)
+        levels = np.array(names, dtype=object)
         return codes, lambda part, weights: reductions.level_counts(part, levels, weights)
 
     def _by(

@@ -37,10 +37,14 @@ class Tally:
         (first, own), (second, other) = (finite(each.values, each.counts) for each in counts)
         at = np.searchsorted(first, second)
         new = np.append(first, np.nan)[at] != second
-        values = np.insert(first, at[new], second[new])
-        in_train = np.insert(own.astype(float), at[new], 0)
+        places = at + np.cumsum(new) - new
+        old = np.ones(len(first) + np.count_nonzero(new), bool)
+        old[places[new]] = False
+        rows = np.flatnonzero(old)
+        values, in_train = np.empty(len(old)), np.zeros(len(old))
+        values[places], values[rows], in_train[rows] = second, first, own
         pooled = in_train.copy()
-        pooled[at + np.cumsum(new) - new] += other
+        pooled[places] += other
         return cls(values, in_train, pooled)
 
 

@@ -1,11 +1,11 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from fitgate.analysis import distributions
+from fitgate.analysis.distributions import Picture
 from fitgate.analysis.privacy import label_writer
 from fitgate.analysis.propensity.cohorts import Cohorts
 from fitgate.analysis.propensity.features import require_comparable
-from fitgate.analysis.propensity.weights import Summarised
 from fitgate.check import LimitedByColumn, Output
 from fitgate.common.options import Flag, Number
 from fitgate.families.balance import _wording as wording
@@ -14,6 +14,8 @@ from fitgate.inputs import Inputs
 from fitgate.tables import Counts
 from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Measurement, Note
+
+_Compared = tuple[Measurement, Picture]
 
 
 class BalanceDistribution(Weighable, LimitedByColumn):
@@ -50,48 +52,47 @@ class BalanceDistribution(Weighable, LimitedByColumn):
             weighted, note = self.reweighted(inputs, sides)
             yield note
         importance, unweighted = wording.importance(inputs), self._unweighted(inputs, sides)
+        pictures: dict[str, Picture] = {}
 
         def distance(column: str) -> Iterator[Measurement]:
-            measured = unweighted(column)
+            measured, pictures[column] = unweighted(column)
             if weighted:
-                counts = weighted.counts(column), sides.population.counts(column)
-                after = self._compare(inputs, sides, column, counts, "population")
+                counts = {
+                    "weighted": weighted.counts(column),
+                    "population": sides.population.counts(column),
+                }
+                after, pictures[column] = self._compare(inputs, sides, column, counts)
                 value = min(1.0, (after.value or 0.0) / sides.dilution)
                 measured = wording.after_weighting(replace(after, value=value), measured.value)
             yield wording.beside_importance(measured, importance)
 
         found = list(self.each_column("distribution", columns, distance))
         yield from found
-        shown: dict[str, Summarised] = dict(
-            zip(sides.names, (sides.sold, sides.others), strict=True)
-        )
-        if weighted:
-            shown = {"weighted": weighted, "population": sides.population}
         for column in distributions.furthest(found):
-            counts = {name: table.counts(column) for name, table in shown.items()}
-            kind, write = sides.others.kind(column), label_writer(inputs, column, self)
-            yield from distributions.distribution_exhibit(column, kind, counts, write)
+            yield from pictures[column]()
 
-    def _unweighted(self, inputs: Inputs, sides: Cohorts) -> Callable[[str], Measurement]:
-        def measure(column: str) -> Measurement:
+    def _unweighted(self, inputs: Inputs, sides: Cohorts) -> Callable[[str], _Compared]:
+        def measure(column: str) -> _Compared:
             require_comparable(column, sides.sold, sides.others)
             counts = sides.sold.counts(column), sides.others.counts(column)
             wording.require_values(column, sides, self.min_rows, counts)
-            return self._compare(inputs, sides, column, counts, sides.names[1])
+            return self._compare(inputs, sides, column, dict(zip(sides.names, counts, strict=True)))
 
         return inputs.by_column((type(self), repr(self.model_dump())), measure)
 
     def _compare(
-        self, inputs: Inputs, sides: Cohorts, column: str, counts: tuple[Counts, Counts], name: str
-    ) -> Measurement:
-        ours, theirs = counts
-        return distributions.compare_counts(
+        self, inputs: Inputs, sides: Cohorts, column: str, counts: Mapping[str, Counts]
+    ) -> _Compared:
+        (_, ours), (name, theirs) = counts.items()
+        kind, write = sides.population.kind(column), label_writer(inputs, column, self)
+        measured = distributions.compare_counts(
             theirs,
             ours,
-            sides.population.kind(column),
+            kind,
             self.limits_for(column),
             against=f"the {name}",
             allow_for_levels=self.allow_for_levels,
-            write=label_writer(inputs, column, self),
+            write=write,
             column=column,
         )
+        return measured, distributions.picture_for_later(column, kind, counts, write)

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 from pydantic import model_validator
 
 from fitgate.analysis.comparisons import GROUPS_WARN, Contrast, Contrasts, Pair
-from fitgate.analysis.distributions import Statistic, compare_counts, distribution_exhibit
+from fitgate.analysis.distributions import Picture, Statistic, compare_counts, picture_for_later
 from fitgate.analysis.privacy import label_writer
-from fitgate.check import Limited, Output, Range
+from fitgate.check import Limited, Range
 from fitgate.common.kinds import Kind
 from fitgate.common.options import Flag, Number
 from fitgate.errors import InputError
@@ -77,9 +77,7 @@ class DistributionDrift(Contrasts, Limited):
         reason = f"too few values to judge ({counted}; min_rows is {self.min_rows})"
         return Measurement.skipped(self.statistic, reason, segment=pair.segment, **about)
 
-    def picture(
-        self, contrast: Contrast, column: str, kind: Kind, pair: Pair[Counts]
-    ) -> Iterator[Output]:
+    def picture(self, contrast: Contrast, column: str, kind: Kind, pair: Pair[Counts]) -> Picture:
         sides = {contrast.reference.name: pair.reference, contrast.current.name: pair.current}
         write = label_writer(contrast.inputs, column, self)
-        return distribution_exhibit(column, kind, sides, write, contrast.current.name)
+        return picture_for_later(column, kind, sides, write, contrast.current.name)

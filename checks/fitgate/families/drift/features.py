@@ -1,17 +1,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, product
+from itertools import product
 from typing import Any, Literal
 
 from pydantic import Field
 
 from fitgate.analysis.comparisons import Contrast, Pair, timeline
-from fitgate.analysis.distributions import compare_counts, furthest, part_of
+from fitgate.analysis.distributions import Picture, compare_counts, furthest, part_of
 from fitgate.analysis.privacy import label_writer
 from fitgate.check import MODEL_PRESETS, LimitedByColumn, Output, in_presets
 from fitgate.common.names import matching
 from fitgate.common.options import Number
-from fitgate.common.parallel import thread_map
 from fitgate.errors import Unjudgeable
 from fitgate.families.drift._base import DistributionDrift
 from fitgate.families.drift._real_change import explained
@@ -19,6 +18,8 @@ from fitgate.inputs import Inputs
 from fitgate.tables import Counts
 from fitgate.tables.base import Question
 from fitgate.verdict.measurement import Limits, Measurement
+
+_Measured = tuple[list[Measurement], Picture | None]
 
 _MANY_ZEROS = 0.25
 _BY_YEAR: dict[str, Any] = {
@@ -77,29 +78,27 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
         measured = self._measurer(contrast)
 
         def distances(column: str) -> Iterator[Output]:
-            yield from (explained(contrast, column, each) for each in measured(column))
-
-        def draw(column: str) -> list[Output]:
-            # Counted again, since keeping every column's counts would hold the whole table.
-            pair = next(contrast.counts(column))
-            return list(self.picture(contrast, column, contrast.kind(column), pair))
+            yield from (explained(contrast, column, each) for each in measured(column)[0])
 
         columns = self.chosen(inputs, contrast.reference, contrast.current)
         table = contrast.current.name
         outputs = list(self.each_column(self.statistic, columns, distances, table=table))
         yield from outputs
-        if contrast.by is None:
-            yield from chain.from_iterable(thread_map(draw, furthest(outputs)))
+        for column in furthest(outputs):
+            if picture := measured(column)[1]:
+                yield from picture()
 
-    def _measurer(self, contrast: Contrast) -> Callable[[str], list[Measurement]]:
-        def measure(column: str) -> list[Measurement]:
+    def _measurer(self, contrast: Contrast) -> Callable[[str], _Measured]:
+        def measure(column: str) -> _Measured:
             if column not in (self.columns or ()) and (reason := contrast.why_left_out(column)):
                 raise Unjudgeable(reason)
             kind, pairs = contrast.kind(column), list(contrast.counts(column))
             found = [*self.distances(contrast, pairs, kind, self.limits_for(column), column=column)]
-            if kind == "number" and contrast.by is None:
+            if contrast.by:
+                return found, None
+            if kind == "number":
                 found += self._nonzero(contrast, column, pairs[0])
-            return found
+            return found, self.picture(contrast, column, kind, pairs[0])
 
         rows = contrast.reference, contrast.current, contrast.by
         return contrast.inputs.by_column((type(self), repr(self.model_dump()), *rows), measure)

@@ -59,7 +59,7 @@ class DriftPredictions(DistributionDrift):
             for found in self.distances(contrast, pairs, kind, self.limits(), column=column):
                 yield replace(found, level=level, excuse=_TRAINING_ROWS if seen else None)
                 if contrast.by is None and level is None and found.value is not None:
-                    yield from self.picture(contrast, column, kind, pairs[0])
+                    yield from self.picture(contrast, column, kind, pairs[0])()
 
 
 def _predicted_rows(inputs: Inputs, table: Table) -> Table:

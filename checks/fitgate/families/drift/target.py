@@ -67,7 +67,7 @@ class DriftTarget(DistributionDrift):
             if contrast.by is None and found.value is not None:
                 if kind == "category":
                     yield from self._rare_classes(pairs[0], found)
-                yield from self.picture(contrast, target, kind, pairs[0])
+                yield from self.picture(contrast, target, kind, pairs[0])()
 
     def _rare_classes(self, pair: Pair[Counts], whole: Measurement) -> Iterator[Measurement]:
         classes, cells = by_level(pair.reference, pair.current)

@@ -88,9 +88,10 @@ class LabelledSample:
         return duplicates.to_numpy() % FOLDS
 
     def score(self, column: str) -> Score:
-        series = self.sample.fetch([column])[column]
         labelled = self.sample.kind(column) in LABELS
-        values: NDArray[Any] = (series.cat.codes if labelled else series).to_numpy()[self.known]
+        values: NDArray[Any]
+        values = self.sample.labels(column)[0] if labelled else self.sample.numbers(column)
+        values = values[self.known]
         folds = self._grouped_folds if labelled and values.max() >= _MANY else self.folds
         feature = Feature(values, folds, self.weights)
         if self.by_class:

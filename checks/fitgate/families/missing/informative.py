@@ -190,13 +190,15 @@ def _without_pattern(table: Table, column: str, limits: Limits) -> Measurement:
 
 
 def _conditions(sample: Table, column: str, write: LabelWriter) -> Iterator[_Condition]:
-    series = sample.fetch([column])[column]
-    yield _Condition(column, "null", series.isna().to_numpy())
     if sample.kind(column) in LABELS:
-        codes = series.cat.codes.to_numpy()
+        codes, levels = sample.labels(column)
+        yield _Condition(column, "null", codes < 0)
         for at in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_COMMONEST_LEVELS]:
-            yield _Condition(column, quoted(write(series.cat.categories[at])), codes == at)
-    elif np.isfinite(values := series.to_numpy()).any():
+            yield _Condition(column, quoted(write(levels[at])), codes == at)
+        return
+    values = sample.numbers(column)
+    yield _Condition(column, "null", np.isnan(values))
+    if np.isfinite(values).any():
         for cut in np.unique(np.quantile(values[np.isfinite(values)], _CUTS, method="lower")):
             spelt = date_label(cut) if sample.kind(column) == "date" else quoted(cut)
             spelt = HIDDEN if write(cut) == HIDDEN else spelt

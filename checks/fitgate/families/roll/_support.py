@@ -115,10 +115,8 @@ def _centred_ranks(values: Floats, chosen: Mask) -> Ranks:
     values = values[chosen]
     order, ranks = np.argsort(values), np.empty(len(values), np.int32)
     values.sort()
-    for part in _blocks(len(values)):
-        below = np.searchsorted(values, values[part], "left")
-        above = len(values) - np.searchsorted(values, values[part], "right")
-        ranks[order[part]] = below - above
+    edges = np.flatnonzero(np.r_[True, values[1:] != values[:-1], True]).astype(np.int32)
+    ranks[order] = np.repeat(edges[:-1] - (len(values) - edges[1:]), np.diff(edges))
     return ranks
 
 

@@ -1,5 +1,6 @@
 """Columns in memory, reduced to summaries."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,24 +18,23 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
     if weights is None and len(values) > _BLOCK_ROWS:
         blocks = np.split(values, range(_BLOCK_ROWS, len(values), _BLOCK_ROWS))
         return pooled(moments(block, None, numeric) for block in blocks)
-    rows, finite = len(values), np.isfinite(values)
+    rows, (low, high) = len(values), _ends(values)
     nulls, null_share, kept, kept_weights = 0, 0.0 if rows else np.nan, values, weights
-    if not finite.all():
-        null = np.isnan(values)
+    if rows and not (math.isfinite(low) and math.isfinite(high)):
+        null, finite = np.isnan(values), np.isfinite(values)
         nulls = int(np.count_nonzero(null))
         kept, kept_weights = values[finite], None if weights is None else weights[finite]
         null_share = nulls / rows if weights is None else _ratio(weights[null].sum(), weights.sum())
+        low, high = _ends(kept)
     size = float(len(kept)) if kept_weights is None else effective_size(kept_weights)
-    mean = variance = low = high = np.nan
+    mean = variance = np.nan
     if numeric and size:
-        low, high = float(kept.min()), float(kept.max())
         # A constant's mean must be exact, or rounding would pass for a difference.
         mean = low if low == high else _mean(kept, kept_weights)
         if size > 1:
-            with np.errstate(over="ignore"):
-                squares = kept - mean
-                np.square(squares, out=squares)
-            variance = _mean(squares, kept_weights) * size / (size - 1)
+            variance = _mean_square(kept, mean, kept_weights) * size / (size - 1)
+    else:
+        low = high = np.nan
     infinite = rows - nulls - len(kept)
     return Moments(
         rows,
@@ -50,10 +50,24 @@ def moments(values: Floats, weights: Floats | None, numeric: bool) -> Moments:
     )
 
 
+def _ends(values: Floats) -> tuple[float, float]:
+    """NaN if any value is, or if there are none."""
+    low = float(values.min()) if len(values) else np.nan
+    return low, low if math.isnan(low) else float(values.max())
+
+
 def _mean(values: Floats, weights: Floats | None) -> float:
     return float(
         values.sum() / len(values) if weights is None else np.average(values, weights=weights)
     )
+
+
+def _mean_square(values: Floats, centre: float, weights: Floats | None) -> float:
+    with np.errstate(over="ignore"):
+        gaps = values - centre
+        if weights is None:
+            return float(np.einsum("i,i", gaps, gaps)) / len(gaps)
+        return _mean(np.square(gaps, out=gaps), weights)
 
 
 def label_moments(rows: int, known: int) -> Moments:

@@ -30,13 +30,12 @@ from fitgate.tables.summaries import (
     Overlap,
     Repeats,
     Tolerance,
+    are_short,
 )
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Longer counts are worked out again when needed, so that memory follows one column.
-REMEMBERED_VALUES = 50_000
 SMALLEST_READING = 20_000
 MAX_LEVELS = 2_000_000
 
@@ -184,7 +183,7 @@ class ArrowTable(Table):
         def latest() -> Counts:
             return self._latest_counts.get((self, column), measure)
 
-        return self._memo.get(("counts", column), latest, keep=lambda found: _is_short([found]))
+        return self._memo.get(("counts", column), latest, keep=lambda found: are_short([found]))
 
     def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
         def measure() -> dict[str, Counts]:
@@ -194,7 +193,7 @@ class ArrowTable(Table):
             return {name: count(part, weights) for name, part, weights in parts}
 
         key = ("counts", column, by)
-        return self._memo.get(key, measure, keep=lambda found: _is_short(list(found.values())))
+        return self._memo.get(key, measure, keep=lambda found: are_short(found.values()))
 
     def sizes(self, by: Grouping) -> Mapping[str, int]:
         groups = self._partition(by)
@@ -326,6 +325,12 @@ class ArrowTable(Table):
     def numbers(self, column: str) -> Floats:
         return np.asarray(self._own(column))
 
+    def labels(self, column: str) -> tuple[NDArray[np.integer], list[str]]:
+        values = self.values(column)
+        assert isinstance(values, Labels)
+        used = _without_unused(values)
+        return used.codes, used.levels.to_pylist()
+
     def codes(self, column: str) -> NDArray[np.intp]:
         if not self._is_plain_text(column) or not self.rows:
             return super().codes(column)
@@ -351,10 +356,6 @@ def _without_unused(column: Labels) -> Labels:
     used = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:] > 0
     renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
     return Labels(renumbered[column.codes], column.levels.filter(used))
-
-
-def _is_short(counts: Sequence[Counts]) -> bool:
-    return sum(len(each.values) for each in counts) <= REMEMBERED_VALUES
 
 
 def valid_weights(values: object, where: str) -> Floats:
