@@ -4,7 +4,6 @@ import datetime as dt
 import platform
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -186,9 +185,9 @@ def _run_checks(
     def work(entry: Entry) -> Result:
         return run_check(entry, inputs, strict, None if rows is None else offenders[entry.name])
 
-    def finish(entry: Entry, future: Future[Result] | None = None) -> None:
+    def finish(entry: Entry, collect: Callable[[], Result] | None = None) -> None:
         announce(entry.name, len(results), len(entries))
-        results[entry.name] = future.result() if future and not future.cancel() else work(entry)
+        results[entry.name] = collect() if collect else work(entry)
 
     moved = scheduling.movable(entries, inputs)
     moving = {entry.name for entry in moved}
@@ -197,13 +196,12 @@ def _run_checks(
         for entry in scheduling.going_first(staying, inputs):
             finish(entry)
         read_ahead(scheduling.asking_ahead(entries, inputs), inputs)
-        # The presets end with their longest checks, which would leave one thread working alone.
-        with offered(work, moved[::-1]) as futures:
+        with offered(work, moved) as collectors:
             for entry in (each for each in staying if each.name not in results):
                 finish(entry)
             # Having done its own, this thread takes back the others from the far end.
-            for entry, future in zip(moved, futures[::-1], strict=True):
-                finish(entry, future)
+            for entry, collect in zip(moved[::-1], collectors[::-1], strict=True):
+                finish(entry, collect)
     if rows is not None:
         rows += [each for found in offenders.values() for each in found]
     return [results[entry.name] for entry in entries]

@@ -3,11 +3,12 @@
 import math
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,8 +18,8 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _WORKER = "fitgate-worker"
-_TAKEN: set[object] = set()
-"""The offered items that are being worked on, each of which takes up a core."""
+_BUSY: set[int] = set()
+"""The threads that are at work within `offered`, each of which takes up a core."""
 _IN_TURN = ContextVar("in_turn", default=False)
 _CGROUP = Path("/sys/fs/cgroup")
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
@@ -82,32 +83,61 @@ def thread_map(
 
     Work is `heavy` if it spends its time outside the interpreter even when the tables are short.
     """
-    items = list(items)
-    threads = 1 if _IN_TURN.get() and not heavy else min(thread_count() - len(_TAKEN), len(items))
-    if threads <= 1 or threading.current_thread().name.startswith(_WORKER):
-        return [work(item) for item in items]
+    left = deque(items)
+    answers: list[Answer] = []
+    is_nested = threading.current_thread().name.startswith(_WORKER)
+    may_share = not is_nested and (heavy or not _IN_TURN.get())
+    # A core may come free after any item.
+    while (threads := min(_free_cores() if may_share else 1, len(left))) <= 1:
+        if not left:
+            return answers
+        answers.append(work(left.popleft()))
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
     try:
-        return list(pool.map(work, items))
+        return [*answers, *pool.map(work, left)]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _free_cores() -> int:
+    """With this thread's own."""
+    return max(1, thread_count() - len(_BUSY - {threading.get_ident()}))
+
+
+@contextmanager
+def _busy() -> Iterator[None]:
+    _BUSY.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        _BUSY.discard(threading.get_ident())
 
 
 @contextmanager
 def offered(
     work: Callable[[Item], Answer], items: Iterable[Item]
-) -> Iterator[list[Future[Answer]]]:
-    """One other thread works through the items. Cancel a future to take its item back."""
+) -> Iterator[list[Callable[[], Answer]]]:
+    """One other thread works through the items, and shares out only what is `heavy`.
 
-    def taking_a_core(item: Item) -> Answer:
-        _TAKEN.add(token := object())
-        try:
+    Each call gives an item's answer, and does the work itself if that has not begun.
+    """
+
+    def beside(item: Item) -> Answer:
+        with _busy(), in_turn():
             return work(item)
-        finally:
-            _TAKEN.remove(token)
 
-    pool = ThreadPoolExecutor(1, thread_name_prefix=_WORKER)
+    def collect(item: Item, future: Future[Answer]) -> Answer:
+        if future.cancel():
+            return work(item)
+        _BUSY.discard(threading.get_ident())
+        try:
+            return future.result()
+        finally:
+            _BUSY.add(threading.get_ident())
+
+    pool = ThreadPoolExecutor(1, thread_name_prefix="fitgate-beside")
     try:
-        yield [pool.submit(taking_a_core, item) for item in items]
+        with _busy():
+            yield [partial(collect, item, pool.submit(beside, item)) for item in items]
     finally:
         pool.shutdown(cancel_futures=True)
