@@ -41,18 +41,6 @@ def counts_of(values: NDArray[Any], weights: NDArray[np.float64] | None = None) 
     return number_counts(values.astype(float), weights)  # a copy, as it is sorted in place
 
 
-def part_of(counts: Counts, kept: NDArray[np.bool_]) -> Counts:
-    """The counts of some of the values."""
-    share = counts.counts[kept].sum() / max(1, counts.n)
-    return Counts(
-        counts.values[kept],
-        counts.counts[kept],
-        counts.weights[kept],
-        counts.effective_n * share if counts.weights[kept].any() else 0.0,
-        counts.rank_error / share if share else 0.0,
-    )
-
-
 def outside(values: Any, limits: Limits) -> Any:
     """Which values cross a limit, or a warning limit."""
     floors = [each for each in (limits.min, limits.warn_min) if each is not None]

@@ -64,9 +64,10 @@ def fences(values: Floats, counts: Sizes, reach: float) -> tuple[float, float] |
 
 def sentinels(values: Floats, counts: Sizes) -> list[int]:
     """Positions of codes such as -999 and 9999 that lie at an end, apart from the other values."""
-    ends = sorted({*range(len(values))[:3], *range(len(values))[-3:]})
     coded = [
-        at for at in ends if _looks_coded(values[at]) or _is_a_lone_negative(values, counts, at)
+        at
+        for at in _ends(values)
+        if _looks_coded(values[at]) or _is_a_lone_negative(values, counts, at)
     ]
     if not coded:
         return []
@@ -82,6 +83,19 @@ def sentinels(values: Floats, counts: Sizes) -> list[int]:
         if gap > 0 and (only_negative or far or heaped):
             found.append(at)
     return found
+
+
+def may_end_in_codes(values: Floats) -> bool:
+    """False if none of these could be among the `sentinels`, whatever the column's other values."""
+    return any(_looks_coded(each) or _is_whole_negative(each) for each in values[_ends(values)])
+
+
+def _ends(values: Floats) -> list[int]:
+    return sorted({*range(len(values))[:3], *range(len(values))[-3:]})
+
+
+def _is_whole_negative(value: float) -> bool:
+    return value < 0 and not value % 1
 
 
 def is_surely_a_code(value: float) -> bool:
@@ -113,7 +127,7 @@ def _looks_coded(value: float) -> bool:
 
 def _is_a_lone_negative(values: Floats, counts: Sizes, at: int) -> bool:
     """A code can be any whole negative number that many rows hold, well below the next value."""
-    if values[at] >= 0 or values[at] % 1 or len(steps := np.diff(values[at:])) < 2:
+    if not _is_whole_negative(values[at]) or len(steps := np.diff(values[at:])) < 2:
         return False
     common = counts[at] >= max(3, min(5 * np.median(counts), counts.sum() / 100))
     return bool(common and steps[0] > 5 * np.median(steps[1:]))

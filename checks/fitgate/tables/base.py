@@ -162,6 +162,13 @@ class Table(ABC):
     def groups(self, by: Grouping) -> "pd.Categorical":
         """Each row's group, in the order of `fetch`."""
 
+    def counts_outside(self, column: str, low: float, high: float) -> tuple[Counts, float]:
+        """The counts of the numbers not between `low` and `high`, and their share of the weight."""
+        counts = self.counts(column)
+        values = np.asarray(counts.values, dtype=float)
+        outside = counts.part(~((low <= values) & (values <= high)))
+        return outside, float(outside.weights.sum() / counts.weights.sum()) if outside.n else 0.0
+
     def numbers(self, column: str) -> NDArray[np.float64]:
         """`fetch` of one number or date column. With it, a run may never need to load pandas."""
         return self.fetch([column])[column].to_numpy()

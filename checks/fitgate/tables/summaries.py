@@ -1,8 +1,9 @@
 """The small answers that a table gives. Statistics are written over these, for every engine."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -56,26 +57,24 @@ class Moments:
 
 
 def pooled(parts: Iterable[Moments]) -> Moments:
-    """Of one or more sets of rows, without weights, taken together."""
-    return reduce(_both, parts)
-
-
-def _both(first: Moments, second: Moments) -> Moments:
-    """By the formulas of Chan, Golub and LeVeque."""
-    rows, nulls, n = first.rows + second.rows, first.nulls + second.nulls, first.n + second.n
-    found = first if first.n else second
-    if first.n and second.n:
-        gap = second.mean - first.mean
-        within = sum(each.variance * (each.n - 1) for each in (first, second) if each.n > 1)
-        found = replace(
-            first,
-            mean=first.mean + gap * (second.n / n),
-            variance=(within + gap * gap * (first.n * second.n / n)) / (n - 1),
-            minimum=min(first.minimum, second.minimum),
-            maximum=max(first.maximum, second.maximum),
-        )
-    figures = found.mean, found.variance, found.minimum, found.maximum
-    return Moments(rows, nulls, rows - nulls - n, nulls / rows, float(rows), float(n), *figures)
+    """Of one or more sets of rows, without weights, by the formulas of Chan, Golub and LeVeque."""
+    rows = nulls = n = 0
+    mean = low = high = math.nan
+    squares = 0.0
+    for part in parts:
+        rows, nulls, added = rows + part.rows, nulls + part.nulls, part.n
+        if added and n:
+            gap = part.mean - mean
+            mean += gap * (added / (n + added))
+            squares += gap * gap * (n * added / (n + added))
+            low, high = min(low, part.minimum), max(high, part.maximum)
+        elif added:
+            mean, low, high = part.mean, part.minimum, part.maximum
+        squares += part.variance * (added - 1) if added > 1 else 0.0
+        n += added
+    figures = mean, squares / (n - 1) if n > 1 else math.nan, low, high
+    share = nulls / rows if rows else math.nan
+    return Moments(rows, nulls, rows - nulls - n, share, float(rows), float(n), *figures)
 
 
 @dataclass(frozen=True)
@@ -99,6 +98,17 @@ class Counts:
     @property
     def shares(self) -> NDArray[np.float64]:
         return self.weights / self.weights.sum()
+
+    def part(self, kept: NDArray[np.bool_]) -> "Counts":
+        """The counts of some of the values."""
+        share = self.counts[kept].sum() / max(1, self.n)
+        return Counts(
+            self.values[kept],
+            self.counts[kept],
+            self.weights[kept],
+            self.effective_n * share if self.weights[kept].any() else 0.0,
+            self.rank_error / share if share else 0.0,
+        )
 
 
 def are_short(counts: Iterable[Counts]) -> bool:

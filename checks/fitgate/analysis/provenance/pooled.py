@@ -47,6 +47,10 @@ class Tally:
         pooled[places] += other
         return cls(values, in_train, pooled)
 
+    @property
+    def mean(self) -> float:
+        return float(np.einsum("i,i", self.values, self.pooled) / self.pooled.sum())
+
 
 @dataclass(frozen=True)
 class Fill:
@@ -59,12 +63,11 @@ class Fill:
 
 def fill_in(tally: Tally) -> Fill | None:
     """A value that stands for nulls, if it tells which rows it was worked out on."""
-    if len(tally.values) < 3 or not tally.train.any():
+    if len(tally.values) < 3 or not tally.train.any() or tally.pooled.max() < 2:
         return None
-    mean = np.average(tally.values, weights=tally.pooled)
     # Filling with the mean or the median leaves it where it was.
     middle = np.searchsorted(np.cumsum(tally.pooled), tally.pooled.sum() / 2)
-    return _mean_fill(tally, int(np.abs(tally.values - mean).argmin())) or _median_fill(
+    return _mean_fill(tally, int(np.abs(tally.values - tally.mean).argmin())) or _median_fill(
         tally, int(middle)
     )
 

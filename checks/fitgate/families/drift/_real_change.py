@@ -6,7 +6,7 @@ import numpy as np
 
 from fitgate.analysis.comparisons import Contrast
 from fitgate.analysis.costs import TOLERATED, lead_over_guessing, rise_in_error
-from fitgate.analysis.distributions import outside, part_of
+from fitgate.analysis.distributions import outside
 from fitgate.analysis.metrics import Scored, scored
 from fitgate.analysis.metrics.rows import with_truth
 from fitgate.analysis.periods import stretches
@@ -67,7 +67,7 @@ def _is_sudden(before: Counts, lately: Counts, now: Counts) -> bool:
 
 def _has_new_unit(before: Counts, now: Counts) -> bool:
     """Whether the quartiles all moved by one large factor. Zeros are the same in any unit."""
-    amounts = [part_of(each, each.values.astype(float) > 0) for each in (before, now)]
+    amounts = [each.part(each.values.astype(float) > 0) for each in (before, now)]
     if not all(each.effective_n for each in amounts):
         return False
     old, new = (quantiles(each.values, each.weights, [0.25, 0.5, 0.75]) for each in amounts)

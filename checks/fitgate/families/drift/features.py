@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from fitgate.analysis.comparisons import Contrast, Pair, timeline
-from fitgate.analysis.distributions import Picture, compare_counts, furthest, part_of
+from fitgate.analysis.distributions import Picture, compare_counts, furthest
 from fitgate.analysis.privacy import label_writer
 from fitgate.check import MODEL_PRESETS, LimitedByColumn, Output, in_presets
 from fitgate.common.names import matching
@@ -108,7 +108,7 @@ class DriftFeatures(DistributionDrift, LimitedByColumn):
     ) -> Iterator[Measurement]:
         if not (_has_many_zeros(pair.reference) and _has_many_zeros(pair.current)):
             return
-        before, now = (part_of(each, each.values != 0) for each in (pair.reference, pair.current))
+        before, now = (each.part(each.values != 0) for each in (pair.reference, pair.current))
         if min(before.n, now.n) < max(1, self.min_rows) or not before.effective_n * now.effective_n:
             return
         found = compare_counts(

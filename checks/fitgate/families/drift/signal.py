@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice, pairwise, takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -73,7 +74,8 @@ class DriftSignal(Compares, OnColumns, Sized, Tested):
         single = [column for column in columns if now[column].nunique() == 1]
         found = [self._stuck(contrast, stretches, column) for column in single]
         if has_order:
-            found += [self._kept(contrast, stretches, now, column) for column in columns]
+            parts = _Parts.of([*stretches, now], target)
+            found += [self._kept(contrast, parts, column) for column in columns]
         if not any(found):
             raise NotGiven("has no feature that goes strongly with the target by itself")
         yield from filter(None, found)
@@ -111,13 +113,13 @@ class DriftSignal(Compares, OnColumns, Sized, Tested):
             remedy="Look for a default that is filled in where a source or a join has failed.",
         )
 
-    def _kept(
-        self, contrast: Contrast, stretches: list["pd.DataFrame"], now: "pd.DataFrame", column: str
-    ) -> Measurement | None:
-        *before, after = _associations(stretches, now, column, contrast.inputs.role("target"))
-        weakest = min(before, key=lambda each: abs(each.value))
-        is_steady = len({np.sign(each.value) for each in before}) == 1
-        if not is_steady or abs(weakest.value) < _STRONG or not after.variance:
+    def _kept(self, contrast: Contrast, parts: "_Parts", column: str) -> Measurement | None:
+        found = parts.associations(column)
+        before = list(takewhile(_is_strong, islice(found, parts.stretches)))
+        if len(before) < parts.stretches or len({np.sign(each.value) for each in before}) > 1:
+            return None
+        weakest, after = min(before, key=lambda each: abs(each.value)), next(found)
+        if not after.variance:
             return None
         # A class or a value that grew rare flattens one of the two slopes, but not both.
         kept = max(after.value / weakest.value, after.converse / weakest.converse)
@@ -153,23 +155,42 @@ class _Association:
     rows: int = 0
 
 
-def _associations(
-    stretches: list["pd.DataFrame"], now: "pd.DataFrame", column: str, target: str
-) -> list[_Association]:
-    """In each stretch of the reference, and then now. Levels are ordered by their mean target."""
-    import pandas as pd
+def _is_strong(association: _Association) -> bool:
+    return abs(association.value) >= _STRONG
 
-    parts = [*stretches, now]
-    part = np.repeat(np.arange(len(parts)), [len(each) for each in parts])
-    feature = pd.concat([each[column] for each in parts], ignore_index=True)
-    outcome = _numbers(pd.concat([each[target] for each in parts], ignore_index=True))
-    if not pd.api.types.is_numeric_dtype(feature):
-        known = pd.Series(ranks(outcome)).where(part < len(stretches))
-        if feature[part < len(stretches)].nunique() > _MOST_LEVELS:
-            return [_Association()] * len(parts)
-        feature = known.groupby(feature, observed=True).transform("mean")
-    values = _numbers(feature)
-    return [_association(values[part == at], outcome[part == at]) for at in range(len(parts))]
+
+@dataclass(frozen=True)
+class _Parts:
+    """The rows of each stretch of the reference, and then the current ones."""
+
+    rows: "pd.DataFrame"
+    outcome: Floats
+    ends: list[int]
+
+    @classmethod
+    def of(cls, frames: list["pd.DataFrame"], target: str) -> "_Parts":
+        import pandas as pd
+
+        rows = pd.concat(frames, join="inner", ignore_index=True)
+        return cls(rows, _numbers(rows[target]), np.cumsum(list(map(len, frames))).tolist())
+
+    @property
+    def stretches(self) -> int:
+        return len(self.ends) - 1
+
+    def associations(self, column: str) -> Iterator[_Association]:
+        """In each part in turn. Levels are ordered by their mean target."""
+        import pandas as pd
+
+        feature, usual = self.rows[column], self.ends[-2]
+        if not pd.api.types.is_numeric_dtype(feature):
+            if feature.iloc[:usual].nunique() > _MOST_LEVELS:
+                return
+            known = pd.Series(ranks(self.outcome)).where(self.rows.index < usual)
+            feature = known.groupby(feature, observed=True).transform("mean")
+        values = _numbers(feature)
+        for start, end in pairwise([0, *self.ends]):
+            yield _association(values[start:end], self.outcome[start:end])
 
 
 def _numbers(values: "pd.Series[Any]") -> Floats:

@@ -56,9 +56,8 @@ def _clues(train: Table, test: Table, column: str) -> _Clues | None:
     may_be_grouped = 1 < len(values) <= 0.9 * tally.pooled.sum() and bool(
         len(values) > _FEW_VALUES or np.any(values % 1) or values[0] > 99
     )
-    mean = float(np.average(values, weights=tally.pooled))
     return _Clues(
-        fill_in(tally), *stretched_by_test(tally), may_be_grouped, values[0], mean, values[-1]
+        fill_in(tally), *stretched_by_test(tally), may_be_grouped, values[0], tally.mean, values[-1]
     )
 
 

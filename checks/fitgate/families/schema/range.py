@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from fitgate.analysis.comparisons import CHANCE_RULES, GROUPS_WARN, Contrast
-from fitgate.analysis.distributions import distribution_exhibit, part_of
+from fitgate.analysis.distributions import counts_of, distribution_exhibit
 from fitgate.analysis.examples import counted_rows, offending_values, quoted, shown
 from fitgate.analysis.periods import stretches
 from fitgate.analysis.privacy import is_private
@@ -30,7 +30,7 @@ from fitgate.common.parallel import thread_map
 from fitgate.errors import NotGiven, Unjudgeable
 from fitgate.inputs import Inputs
 from fitgate.stats.distances import higher_share_p, quantiles
-from fitgate.stats.oddities import finite, is_surely_a_code, sentinels
+from fitgate.stats.oddities import finite, is_surely_a_code, may_end_in_codes, sentinels
 from fitgate.tables import Counts, Moments, Table
 from fitgate.tables.base import Question
 from fitgate.verdict.defaults import Default
@@ -44,6 +44,7 @@ _TOGETHER = 1 / 3  # of a stretch of time
 _TREND_ROWS = 10_000
 _PERIODS = 10
 _LEAP = 0.4  # of the whole movement, from one period to the next
+_NONE = counts_of(np.empty(0))
 _CONSTANT = Excuse("constant", "a model learns nothing from a feature that was constant")
 _TREND = Excuse("trend", "it moved there step by step, as over time")
 
@@ -161,15 +162,16 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         if not (before.effective_n and (now.effective_n or now.infinite)):
             raise Unjudgeable("it has no values to compare on one side")
         low, high = _bounds(before, contrast.kind(column), margin)
-        share, rows, commonest = _beyond(current, column, low, high)
-        usual = _beyond(reference, column, low, high)[0]  # only infinite values can be
-        values = now.rows - now.nulls
+        outside, share = _beyond(current, column, low, high)
+        usual = _beyond(reference, column, low, high)[1]  # only infinite values can be
+        rows, values = outside.n, now.rows - now.nulls
+        commonest = float(outside.values[outside.counts.argmax()]) if rows else math.nan
         write = partial(shown, contrast.inputs, reference, column, check=self)
         ends = [write(end) for end in (before.minimum, before.maximum)]
         detail = f"{rows:,} of {values:,} values; {reference.name} runs from {ends[0]} to {ends[1]}"
         if rows:
             detail += f", and the commonest outside is {write(commonest)}"
-            if error := current.counts(column).rank_error:
+            if error := outside.rank_error * rows / values:
                 detail += f"; the share is within {2 * error:.2g} of exact"
         evidence = {"allowed": [low, high], "rows": rows, "commonest": commonest}
         return Measurement(
@@ -195,6 +197,9 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
 
     def _new_codes(self, contrast: Contrast, column: str) -> Iterator[Output]:
         low, high = _bounds(contrast.reference.moments(column), "number", _NEAR)
+        outside = _beyond(contrast.current, column, low, high)[0]
+        if not may_end_in_codes(finite(outside.values, outside.counts)[0]):
+            return
         counts = contrast.current.counts(column)
         values, sizes = finite(counts.values, counts.counts)
         if coded := [at for at in sentinels(values, sizes) if not low <= values[at] <= high]:
@@ -241,7 +246,7 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
         def strays(table: Table) -> Counts:
             found = _positive(table.counts(column))
             values = np.asarray(found.values, dtype=float)
-            return part_of(found, (values < low * (1 - _NEAR)) | (values > high * (1 + _NEAR)))
+            return found.part((values < low * (1 - _NEAR)) | (values > high * (1 + _NEAR)))
 
         if strays(current).n > _SUSPECT * current.rows:
             parts = stretches(contrast.inputs, current)
@@ -320,7 +325,7 @@ def _rows_outside(contrast: Contrast, column: str, statistic: str, margin: float
 
 def _positive(counts: Counts) -> Counts:
     values = np.asarray(counts.values, dtype=float)
-    return part_of(counts, np.isfinite(values) & (values > 0) & (counts.weights > 0))
+    return counts.part(np.isfinite(values) & (values > 0) & (counts.weights > 0))
 
 
 def _bounds(known: Moments, kind: Kind, margin: float) -> tuple[float, float]:
@@ -331,14 +336,9 @@ def _bounds(known: Moments, kind: Kind, margin: float) -> tuple[float, float]:
     return least - reach, most + reach
 
 
-def _beyond(table: Table, column: str, low: float, high: float) -> tuple[float, int, float]:
-    """The share and number of values outside the bounds, and the commonest of them."""
+def _beyond(table: Table, column: str, low: float, high: float) -> tuple[Counts, float]:
+    """`counts_outside`, which nearly every column is spared by its moments."""
     moments = table.moments(column)
     if not moments.infinite and low <= moments.minimum and moments.maximum <= high:
-        return 0.0, 0, math.nan
-    counts = table.counts(column)
-    values = np.asarray(counts.values, dtype=float)
-    outside = (values < low) | (values > high)
-    commonest = values[outside][np.argmax(counts.counts[outside])] if outside.any() else math.nan
-    share = counts.weights[outside].sum() / counts.weights.sum()
-    return float(share), int(counts.counts[outside].sum()), float(commonest)
+        return _NONE, 0.0
+    return table.counts_outside(column, low, high)

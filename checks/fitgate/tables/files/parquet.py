@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from weakref import ref
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fitgate.errors import InputError
@@ -101,7 +102,7 @@ class _Part:
                 raise ValueError(f"'{name}' has {len(values):,} of {self.rows:,} rows")
             if not is_text(wanted := self.types[name]):
                 return values
-            values.validate(full=True)
+            _validate_text(values)
             if wanted != _TEXT:
                 return values.cast(wanted)
             return values if name in self._texts else values.cast(pa.string()).dictionary_encode()
@@ -110,6 +111,15 @@ class _Part:
         with self._reader() as file:
             batches = file.iter_batches(SAMPLE_ROWS, columns=[name], use_threads=False)
             return pa.chunked_array([next(batches)[name]])
+
+
+def _validate_text(values: pa.ChunkedArray) -> None:
+    for chunk in values.chunks:
+        if pa.types.is_dictionary(chunk.type):
+            # Arrow's own look at the indices takes as long as reading them.
+            low, high = (end.as_py() or 0 for end in pc.min_max(chunk.indices).values())
+            chunk = chunk.dictionary if 0 <= low <= high < len(chunk.dictionary) else chunk
+        chunk.validate(full=True)
 
 
 def _text_type(name: str, ids: Set[str]) -> pa.DataType:

@@ -185,6 +185,18 @@ class ArrowTable(Table):
 
         return self._memo.get(("counts", column), latest, keep=lambda found: are_short([found]))
 
+    def counts_outside(self, column: str, low: float, high: float) -> tuple[Counts, float]:
+        if self.weight:
+            return super().counts_outside(column, low, high)
+
+        def measure() -> Counts:
+            values = np.asarray(self._shared(column))
+            return reductions.number_counts(values[~((low <= values) & (values <= high))], None)
+
+        key, moments = ("outside", column, low, high), self.moments(column)
+        outside = self._memo.get(key, measure, keep=lambda found: are_short([found]))
+        return outside, outside.n / max(1, moments.rows - moments.nulls)
+
     def counts_by(self, column: str, by: Grouping) -> Mapping[str, Counts]:
         def measure() -> dict[str, Counts]:
             values, count = self._counter(column, self._shared(column))
