@@ -63,7 +63,8 @@ def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> Lo
 
 def _design(terms: Floats) -> tuple[Floats, Floats, Mask]:
     """An intercept and the standardised terms; each term's deviation; and which are not aliased."""
-    design = np.ones((len(terms), 1 + terms.shape[1]), order="F")
+    design = np.empty((len(terms), 1 + terms.shape[1]), order="F")
+    design[:, 0] = 1
     scaled = np.subtract(terms, terms.mean(axis=0), out=design[:, 1:])
     spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(terms))
     deviation = np.where(np.ptp(terms, axis=0) > 0, spread, 0.0)

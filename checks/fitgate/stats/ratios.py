@@ -110,8 +110,15 @@ class Weightings:
 
     @_once
     def cod(self) -> Floats:
-        gaps = self._sales.ratio - self.median_ratio[:, None]
-        return 100 * _dot(self._weights, np.abs(gaps, out=gaps)) / self._total / self.median_ratio
+        ratio, median, weights = self._sales.ratio, self.median_ratio, self._weights
+        # Ratios beyond all the rows' medians, as nearly all are, have one gap for every row.
+        low, high = median.min(), median.max()
+        start, stop = np.searchsorted(ratio, [low, high])
+        gaps = _dot(weights, np.abs(ratio - ratio.clip(low, high)))
+        gaps += (median - low) * self._running.before(start)
+        gaps += (high - median) * (self._running.total - self._running.before(stop))
+        gaps += _dot(weights[:, start:stop], np.abs(ratio[start:stop] - median[:, None]))
+        return 100 * gaps / self._total / median
 
     @_once
     def prd(self) -> Floats:

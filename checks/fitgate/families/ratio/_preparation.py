@@ -108,7 +108,8 @@ class PreparesSales(Check):
     def prepared(self, inputs: Inputs, table: Table) -> Prepared:
         sales, account = self._screened(inputs, table)
         try:
-            market = self._market(inputs, sales)
+            key = ("market", sales.whole, self.valuation_date, self.time_adjust)
+            market = inputs.remember(key, lambda: self._market(inputs, sales))
         except _NoTrend as lacking:
             if self.time_adjust:
                 raise InputError(f"`time_adjust` needs {lacking}.") from None
