@@ -1,6 +1,7 @@
 """Checks that share the cores give the same results, and keep users' code on the calling thread."""
 
 import threading
+import time
 from collections import Counter
 
 import pytest
@@ -8,6 +9,7 @@ from threadpoolctl import threadpool_info
 
 import fitgate
 from fitgate import runner
+from fitgate.common import parallel
 from fitgate.common.parallel import offered, thread_map
 from fitgate.families.missing.rate import MissingRate
 from fitgate.families.schema.range import SchemaRange
@@ -15,8 +17,9 @@ from fitgate.inputs import Inputs
 from fitgate.stats.trimming import Trim
 from fitgate.suite import scheduling
 from fitgate.suite.loading import suite_for
+from fitgate.tables import summaries
 from fitgate.tables.files.parquet import Parquet
-from fitgate.tables.local import column_cache
+from fitgate.tables.local import column_cache, reductions
 from scenes import TASKS, scene, suite_parts
 from support import homes
 from test_properties import assert_same
@@ -86,6 +89,23 @@ def test_work_on_the_second_thread_takes_one_of_the_cores():
     assert threading.current_thread() not in threads()
 
 
+def test_the_second_thread_shares_its_work_once_the_first_only_waits():
+    started = threading.Event()
+
+    def step(at):
+        started.set()
+        while at == 0 and parallel._free_cores() < 2:
+            time.sleep(0.001)
+        return at, threading.current_thread()
+
+    with offered(lambda _: thread_map(step, range(4), heavy=True), [0]) as (collect,):
+        started.wait()
+        order, threads = zip(*collect(), strict=True)
+    assert order == (0, 1, 2, 3)
+    assert threads[0] not in {*threads[1:], threading.current_thread()}
+    assert not parallel._BUSY
+
+
 def test_short_tables_share_out_only_heavy_work(stored, monkeypatch):
     columns = threads_of(monkeypatch, SchemaRange, "_column")
     resamples = threads_of(monkeypatch, Trim, "again")
@@ -146,6 +166,25 @@ def test_reading_ahead_spares_readings_and_changes_no_result(stored, monkeypatch
     assert "error" not in {each.status for each in results}
     assert run() == (results, 7)
     assert readings == 2  # ages differ, so balance.smd goes back for an exact p-value
+
+
+@pytest.mark.parametrize(
+    "check", [{"drift.features": {"current": "population"}}, {"balance.distribution": {}}]
+)
+def test_long_counts_give_the_same_pictures_from_one_reading(stored, monkeypatch, check):
+    (usual,) = fitgate.run(stored, checks=[check]).results
+    monkeypatch.setattr(summaries, "REMEMBERED_VALUES", 0)
+    sorted_columns, original = [], reductions.number_counts
+    monkeypatch.setattr(
+        reductions,
+        "number_counts",
+        lambda *a: sorted_columns.append(a[0].tobytes()) or original(*a),
+    )
+    assert fitgate.run(stored, checks=[check]).results == [usual]
+    assert "sqft" in {each.column for each in usual.exhibits}
+    sorted_columns.clear()
+    fitgate.run(stored, checks=[{k: v | {"columns": ["sqft"]} for k, v in check.items()}])
+    assert len(set(sorted_columns)) == len(sorted_columns) >= 2
 
 
 def test_a_run_on_stored_predictions_is_that_of_short_tables(stored, monkeypatch):

@@ -179,6 +179,20 @@ def test_a_damaged_page_is_an_error_of_its_column_alone(save):
         source.column("a")
 
 
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [(b"north", b"nor\xffh"), (b"\x02\xc8\x01\x00", b"\x02\xc8\x01\x03")],
+    ids=["not UTF-8", "a label that does not exist"],
+)
+def test_damaged_labels_are_refused_without_a_checksum(save, sound, damaged):
+    columns = {"town": ["north"] * 100 + ["east", "west"] * 4}
+    path = save("t.parquet", columns, compression="none", write_statistics=False)
+    assert path.read_bytes().count(sound) == 1
+    path.write_bytes(path.read_bytes().replace(sound, damaged))
+    with pytest.raises(InputError, match="damaged"):
+        open_source(path, ReadOptions(), Expected()).column("town")
+
+
 def opened(path):
     return open_source(path, ReadOptions(), Expected())
 

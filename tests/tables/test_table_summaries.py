@@ -203,3 +203,17 @@ def test_too_many_segments_are_refused(tables):
     table = tables({"x": np.arange(10_001)})
     with pytest.raises(InputError, match="10,001 segments"):
         table.moments_by("x", Grouping("x"))
+
+
+@pytest.mark.parametrize(("settings", "share"), [({}, 4 / 6), ({"weight": "w"}, 13 / 18)])
+def test_numbers_outside_two_bounds_are_counted_with_their_share(tables, settings, share):
+    table = tables({"x": [-5, 0, 1, 7, 7, INF, None], "w": [1, 2, 3, 4, 2, 6, 9]}, **settings)
+    outside, found = table.counts_outside("x", 0, 1)
+    assert (as_dict(outside), found) == ({-5: 1, 7: 2, INF: 1}, approx(share))
+    inside, none = table.counts_outside("x", -INF, INF)
+    assert (inside.n, none) == (0, 0)
+
+
+def test_labels_come_sorted_and_without_those_that_no_row_has(small):
+    codes, labels = small.where([RowTest("byte", min=252)]).labels("word")
+    assert (sorted(codes.tolist()), labels) == ([-1, 0, 1], ["", "b"])

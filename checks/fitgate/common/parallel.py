@@ -19,7 +19,7 @@ Answer = TypeVar("Answer")
 
 _WORKER = "fitgate-worker"
 _BUSY: set[int] = set()
-"""The threads that are at work within `offered`, each of which takes up a core."""
+"""The threads that share work and are not waiting, each of which takes up a core."""
 _IN_TURN = ContextVar("in_turn", default=False)
 _CGROUP = Path("/sys/fs/cgroup")
 _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
@@ -94,7 +94,7 @@ def thread_map(
         answers.append(work(left.popleft()))
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
     try:
-        return [*answers, *pool.map(work, left)]
+        return [*answers, *pool.map(partial(_taking_a_core, work), left)]
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -104,11 +104,10 @@ def _free_cores() -> int:
     return max(1, thread_count() - len(_BUSY - {threading.get_ident()}))
 
 
-@contextmanager
-def _busy() -> Iterator[None]:
+def _taking_a_core(work: Callable[[Item], Answer], item: Item) -> Answer:
     _BUSY.add(threading.get_ident())
     try:
-        yield
+        return work(item)
     finally:
         _BUSY.discard(threading.get_ident())
 
@@ -123,8 +122,8 @@ def offered(
     """
 
     def beside(item: Item) -> Answer:
-        with _busy(), in_turn():
-            return work(item)
+        with in_turn():
+            return _taking_a_core(work, item)
 
     def collect(item: Item, future: Future[Answer]) -> Answer:
         if future.cancel():
@@ -136,8 +135,9 @@ def offered(
             _BUSY.add(threading.get_ident())
 
     pool = ThreadPoolExecutor(1, thread_name_prefix="fitgate-beside")
+    _BUSY.add(threading.get_ident())
     try:
-        with _busy():
-            yield [partial(collect, item, pool.submit(beside, item)) for item in items]
+        yield [partial(collect, item, pool.submit(beside, item)) for item in items]
     finally:
+        _BUSY.discard(threading.get_ident())
         pool.shutdown(cancel_futures=True)

@@ -118,12 +118,12 @@ def labels(column: pa.ChunkedArray) -> Labels:
         column = pa.chunked_array([pc.dictionary_encode(decoded(column)).combine_chunks()])
     elif column.num_chunks > _MOST_DICTIONARIES:
         column = pa.chunked_array([column.combine_chunks()])
-    spellings = [_spell(chunk.dictionary) for chunk in filter(len, column.chunks)]
-    levels = pc.unique(pa.concat_arrays(spellings)).drop_null().sort()
-    codes = np.empty(len(column), np.int32)
-    for (chunk, part), spelt in zip(_beside(column, codes), spellings, strict=True):
-        recode = np.append(positions(pc.index_in(spelt, levels)), -1).astype(np.int32)
-        recode.take(positions(chunk.indices), out=part, mode="wrap")
+    spelt = _spell(pa.concat_arrays([chunk.dictionary for chunk in filter(len, column.chunks)]))
+    levels = pc.unique(spelt).drop_null().sort()
+    places, codes = positions(pc.index_in(spelt, levels)), np.empty(len(column), np.int32)
+    for chunk, part in _beside(column, codes):
+        own, places = np.split(places, [len(chunk.dictionary)])
+        np.append(own, -1).astype(np.int32).take(positions(chunk.indices), out=part, mode="wrap")
     return Labels(codes, levels)
 
 
