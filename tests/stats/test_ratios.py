@@ -61,6 +61,19 @@ def test_a_weighting_equals_the_rows_repeated(name):
     )
 
 
+def test_a_resample_of_one_price_has_no_mki_however_many_come_before():
+    sales = sales_of([125_000, 152_000], [152_600, 164_500], [0.02, 0.99])
+    counts = np.random.default_rng(0).multinomial(2, [0.5, 0.5], 1000)
+    found = Weightings(sales, RunningWeights(counts * sales.weights)).statistic("mki")
+    assert np.array_equal(np.isnan(found), (counts == 0).any(axis=1))
+
+
+def test_a_cod_that_rests_on_one_heavy_sale_has_no_upper_bound():
+    usual = drawn(np.random.default_rng(0), 200)
+    sales = Sales(usual.price, usual.estimate, np.r_[np.ones(100), 1e9, np.ones(99)])
+    assert study(sales, Trim(), 100, 0).interval("cod") == (0, np.inf)
+
+
 @pytest.mark.parametrize("n", [2, 21, 30, 61, 101, 250])
 def test_trims_agree_with_numpy(n):
     sales = drawn(np.random.default_rng(n), n)

@@ -27,6 +27,7 @@ Picture = Callable[[], Iterator[Exhibit]]
 EXHIBITS = 12
 FEW_LEVELS = 20
 _BARS = 20
+_FURTHEST = 1e300  # so that the width of a picture is finite
 _LABELS = {
     "ks": "KS distance",
     "total_variation": "total variation distance",
@@ -239,7 +240,7 @@ def _bin_rows(sides: Mapping[str, Counts]) -> list[dict[str, Any]]:
     )
     if not np.isfinite(ends).all() or ends.min() == ends.max():
         ends = np.concatenate([each.values[np.isfinite(each.values)] for each in sides.values()])
-    low, high = float(ends.min()), float(ends.max())
+    low, high = np.clip([ends.min(), ends.max()], -_FURTHEST, _FURTHEST).tolist()
     edges = np.linspace(low, high, _BARS + 1)
     if all(np.array_equal(each.values[:100], each.values[:100].round()) for each in sides.values()):
         step = math.ceil((high - low + 1) / _BARS)  # whole steps, or the bars would form a comb

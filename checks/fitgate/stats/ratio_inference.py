@@ -28,6 +28,7 @@ RESAMPLED = tuple(name for name in STATISTICS if name not in ("median_ratio", "p
 _BLOCK_CELLS = 240_000  # a block's few arrays stay in the processor's cache
 _TASK_CELLS = 40_000
 _TASK_RESAMPLES = 50
+_LARGEST_LOG = 700
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Study:
         reach = float(special.stdtrit(freedom, (1 + confidence) / 2)) * self.error(name)
         value = self.value(name)
         if name == "cod":
-            return value * math.exp(-reach), value * math.exp(reach)
+            high = math.inf if reach > _LARGEST_LOG else value * math.exp(reach)
+            return value * math.exp(-reach), high
         return value - reach, value + reach
 
     def error(self, name: str) -> float:

@@ -66,13 +66,10 @@ class PriceOrder:
 
     def double_ranks(self, weights: Weights) -> Floats:
         """For each weighting and sale, the weight before its run plus that up to the run's end."""
-        # One sum runs through all the rows, since a sum along each would hold the interpreter.
-        sums = np.cumsum(_columns(weights, self._order)).reshape(weights.shape)
-        ends = _columns(sums, self._lasts)
-        doubled = ends.astype(float)
-        doubled.ravel()[1:] += ends.ravel()[:-1]
-        doubled[1:] -= 2 * sums[:-1, -1:]
-        return _columns(doubled, self._runs)
+        ordered = _columns(weights, self._order)
+        ends = _columns(np.cumsum(ordered, axis=1, out=ordered), self._lasts)
+        ends[:, 1:] += ends[:, :-1].copy()
+        return _columns(ends.astype(float, copy=False), self._runs)
 
 
 def _once(work: Callable[[Any], Any]) -> Any:

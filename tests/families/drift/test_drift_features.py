@@ -36,6 +36,14 @@ def test_the_finding_holds_scipys_distance():
         assert shares.to_dict() == pytest.approx({"train": 1, "test": 1})
 
 
+def test_a_column_that_spans_every_float_has_a_picture():
+    largest = np.finfo(float).max
+    values = column(np.r_[[-largest] * 10, np.arange(80), [largest] * 10])
+    result = drift(values, values)
+    shares = [row["share"] for row in result.exhibits[0].rows if row["table"] == "test"]
+    assert (result.status, shares[0], shares[-1]) == ("pass", 0.1, pytest.approx(0.1))
+
+
 @pytest.mark.parametrize("statistic", ["psi", "jensen_shannon", "wasserstein"])
 def test_other_statistics_fire_on_the_right_columns(statistic):
     test = homes(1000, 1).assign(lot=lambda frame: frame.lot * 1.5)

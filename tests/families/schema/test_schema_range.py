@@ -42,6 +42,12 @@ def test_a_wider_margin_lets_more_through():
     assert outside([0, 10], [15], options={"margin": 0.5}).status == "pass"
 
 
+@pytest.mark.filterwarnings("ignore:.*encountered in reduce")
+def test_a_range_too_wide_for_a_float_holds_every_value():
+    largest = np.finfo(float).max
+    assert outside([-largest, largest], [0], options={"margin": 0}).evidence["rows"] == 0
+
+
 def test_a_small_reference_does_not_fix_the_range_of_a_long_tail():
     rng = np.random.default_rng(0)
     population = pd.DataFrame({"x": rng.lognormal(0, 2, 20_000)})

@@ -89,9 +89,8 @@ class LabelledSample:
 
     def score(self, column: str) -> Score:
         labelled = self.sample.kind(column) in LABELS
-        values: NDArray[Any]
-        values = self.sample.labels(column)[0] if labelled else self.sample.numbers(column)
-        values = values[self.known]
+        every = self.sample.labels(column)[0] if labelled else self.sample.numbers(column)
+        values: NDArray[Any] = every[self.known]
         folds = self._grouped_folds if labelled and values.max() >= _MANY else self.folds
         feature = Feature(values, folds, self.weights)
         if self.by_class:

@@ -330,7 +330,7 @@ def _positive(counts: Counts) -> Counts:
 
 def _bounds(known: Moments, kind: Kind, margin: float) -> tuple[float, float]:
     least, most = known.minimum, known.maximum
-    reach = margin * (most - least)
+    reach = margin and margin * (most - least)  # the width may be infinite
     if kind == "number" and least >= 0:
         return least * (least / most) ** margin if least else 0.0, most + reach
     return least - reach, most + reach
