@@ -83,8 +83,8 @@ def model(work: Path) -> Lines:
     yield f"predicting train and test {sales:.1f} s; predicting the population {parcels:.1f} s"
     ratio = ours.seconds / (stored.seconds + sales)
     yield Target("times the preset plus predicting train and test", ratio, at_most=1.25)
-    ratio = ours.seconds / (stored.seconds + sales + parcels)
-    yield f"    times the preset plus predicting all three tables: {ratio:.2f}"
+    ratio = (ours.seconds - parcels) / (stored.seconds + sales)
+    yield f"    the same, less predicting the population: {ratio:.2f}"
     yield Target("GB", ours.gigabytes, at_most=1.8)
 
 
