@@ -77,6 +77,8 @@ def main() -> None:
     _tune_memory()
     # By default a thread waits 5 ms for its turn after each call into NumPy or Arrow.
     sys.setswitchinterval(0.0005)
+    # By default OpenBLAS's idle threads spin for a tenth of a second, on cores that have work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     try:
         app()
     except Exception as error:

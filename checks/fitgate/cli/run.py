@@ -73,6 +73,7 @@ def run(
     optional_predictions: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Judge a suite."""
+    from fitgate.suite.table_paths import hash_tables_early
     from fitgate.verdict.records import Report
 
     outputs = Outputs(json, junit, markdown, html, rows)
@@ -80,6 +81,7 @@ def run(
         earlier = Report.read(since) if since else None
     finally:
         outputs.claim(keep=filter(None, [suite, history, baseline, predictions]))
+    hash_tables_early(suite)
 
     from fitgate import runner
     from fitgate.cli._predictions import PredictionsFile

@@ -19,6 +19,7 @@ from fitgate.errors import FitgateError, SuiteError, suggest
 from fitgate.inputs.setup import Data, Setup, Task
 from fitgate.suite.entries import Draft, Entry, apply_items, preset_drafts
 from fitgate.suite.registry import all_checks
+from fitgate.suite.table_paths import table_paths
 
 MAX_EXTENDS = 16
 _TRAINING = "leakage.training"
@@ -231,17 +232,7 @@ def tables_named_in(path: Path) -> list[Path]:
     layers = _Layers()
     with contextlib.suppress(FitgateError):
         layers.add_file(path)
-    data = layers.settings.get("data")
-    tables = data.values() if isinstance(data, dict) else [data]
-    return [path_of(each) for table in tables for each in _paths_in(table)]
-
-
-def _paths_in(table: Any) -> Iterator[str]:
-    if isinstance(table, str) and table:
-        yield table
-    elif isinstance(table, dict | list):
-        parts = [table.get("path"), table.get("join")] if isinstance(table, dict) else table
-        yield from (path for part in parts for path in _paths_in(part))
+    return table_paths(layers.settings.get("data"))
 
 
 def load_suite(

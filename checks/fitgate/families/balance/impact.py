@@ -102,8 +102,9 @@ class BalanceImpact(Limited, Sized, Tested):
         return self
 
     def questions(self, inputs: Inputs) -> Iterator[tuple[str, Question]]:
-        drawn = inputs.table("population").sample(self.max_rows)
-        yield from ((column, drawn.moments) for column in inputs.features_of(drawn))
+        for name in ("population", "test"):
+            drawn = inputs.table(name).sample(self.max_rows)
+            yield from ((column, drawn.moments) for column in inputs.features_of(drawn))
 
     def measure(self, inputs: Inputs) -> Iterator[Output]:
         whole = [inputs.table(name) for name in ("population", "test")]

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from fitgate.common.file_hashes import file_hash
 from fitgate.errors import InputError, suggest
 from fitgate.tables.files.decoding import UNPACKERS
 from fitgate.tables.files.delimited import open_delimited
@@ -13,7 +14,7 @@ from fitgate.tables.files.frames import arrow_columns, open_frame
 from fitgate.tables.files.json_lines import open_json_lines
 from fitgate.tables.files.options import Expected, Format, ReadOptions
 from fitgate.tables.files.parquet import SUFFIXES, Parquet, has_parquet_mark
-from fitgate.tables.files.source import Loaded, Source, file_hash
+from fitgate.tables.files.source import Loaded, Source
 from fitgate.tables.files.typed import Typed
 from fitgate.tables.files.workbook import open_workbook
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fitgate.common.file_hashes import file_hash
 from fitgate.errors import InputError
 from fitgate.tables.files.inference import TextReader, text_with_na, without_words
 from fitgate.tables.files.numbers import looks_numeric
@@ -23,7 +24,7 @@ from fitgate.tables.files.options import (
     renaming_notes,
     respelt,
 )
-from fitgate.tables.files.source import Column, Loaded, file_hash, is_text
+from fitgate.tables.files.source import Column, Loaded, is_text
 from fitgate.tables.files.stray_rows import refuse_stray_rows
 from fitgate.verdict.phrasing import plural
 

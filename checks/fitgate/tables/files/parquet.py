@@ -14,11 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from fitgate.common.file_hashes import file_hash
 from fitgate.errors import InputError
 from fitgate.tables.files.frames import is_unnamed_index
 from fitgate.tables.files.inference import TextReader
 from fitgate.tables.files.options import Expected, ReadOptions, distinct, folded, respelt
-from fitgate.tables.files.source import SAMPLE_ROWS, Column, Source, file_hash, is_text
+from fitgate.tables.files.source import SAMPLE_ROWS, Column, Source, is_text
 from fitgate.tables.files.typed import usable_type
 from fitgate.verdict.phrasing import plural
 

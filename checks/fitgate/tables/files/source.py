@@ -1,10 +1,8 @@
 """What every file format, and every in-memory frame, is opened into."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 import pyarrow as pa
@@ -14,7 +12,6 @@ from fitgate.verdict.records import Unmatched
 
 SAMPLE_ROWS = 1000
 
-_HASHED_BYTES = 2**22
 _WRITTEN_BY_PROGRAMS = {"NA", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"}
 
 LocaleHint = Literal[".", ",", "day first", "month first"]
@@ -137,15 +134,6 @@ class Loaded(Source):
 
     def sha256(self) -> str | None:
         return self._digest()
-
-
-def file_hash(path: Path) -> str:
-    # In large pieces, as it runs beside the checks and each piece waits for the interpreter.
-    digest, piece = hashlib.sha256(), memoryview(bytearray(_HASHED_BYTES))
-    with path.open("rb", buffering=0) as file:
-        while size := file.readinto(piece):
-            digest.update(piece[:size])
-    return digest.hexdigest()
 
 
 def value_type(stored: pa.DataType) -> pa.DataType:

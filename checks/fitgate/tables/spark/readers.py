@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyspark.sql import DataFrame, types
 
+from fitgate.common.file_hashes import file_hash
 from fitgate.errors import InputError
 from fitgate.tables.base import Reading, Table
 from fitgate.tables.files import Expected, ReadOptions, Source, Stored, open_source
@@ -14,7 +15,7 @@ from fitgate.tables.files.dates import is_day_or_month_first
 from fitgate.tables.files.frames import is_unnamed_index
 from fitgate.tables.files.options import renaming_notes, respelt
 from fitgate.tables.files.parquet import has_parquet_mark
-from fitgate.tables.files.source import SAMPLE_ROWS, file_hash
+from fitgate.tables.files.source import SAMPLE_ROWS
 from fitgate.tables.spark import delimited, limits, parquet, sql, text
 from fitgate.tables.spark.session import failures, session
 from fitgate.tables.spark.table import SparkTable
