@@ -60,8 +60,10 @@ _FIT_TREES = frozenset({"balance.classifier", "balance.impact", "drift.multivari
 def movable(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     """The entries to offer to a second thread."""
     keys = _READ_ONLY_TABLES if inputs.models else _READ_ONLY_TABLES | _MOVE_WITHOUT_A_MODEL
-    if not _is_local(inputs):  # the driver's memory is what Spark is meant to spare
-        keys -= _HOLD_WHOLE_TABLES
+    if not _is_local(inputs):
+        # The driver's memory is what Spark is meant to spare. The presets end with checks that
+        # fetch all the sales, so those start while little else is held.
+        keys, entries = keys - _HOLD_WHOLE_TABLES, entries[::-1]
     chosen = [each for each in entries if each.key in keys and _is_built_in(each)]
     # On Spark, one check's query is planned while another's runs.
     waits = _is_long_and_local(inputs) or not _is_local(inputs)
