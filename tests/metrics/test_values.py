@@ -226,3 +226,15 @@ def test_a_decision_function_gives_an_auc():
     y, decision = np.array([0, 0, 1, 1]), np.array([-3.0, 0.5, -1.0, 7.0])
     rows = Scored(y, (decision > 0) * 1, classes=("a", "b"), scores=np.c_[-decision, decision])
     assert METRICS["roc_auc"].value(rows) == 0.75
+
+
+def test_rescaled_rows_are_put_in_order_once():
+    rows = Scored(np.array([100.0, 1, 10]), np.array([10.0, 100, 1]))
+
+    def logs(some):
+        return some.rescaled(np.log10(some.actual), np.log10(some.predicted))
+
+    assert logs(rows).ordered.predicted.tolist() == [2, 0, 1]
+    in_order = logs(rows.ordered)
+    assert in_order.ordered is in_order
+    assert in_order.predicted.tolist() == [2, 0, 1]

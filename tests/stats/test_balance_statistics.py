@@ -104,7 +104,7 @@ def test_weighted_logit_has_sandwich_errors():
     terms, weights = rng.normal(size=(800, 2)), rng.uniform(0.2, 3, 800)
     outcome = rng.random(800) < 1 / (1 + np.exp(-terms[:, 0]))
     model = sm.GLM(outcome, sm.add_constant(terms), sm.families.Binomial(), var_weights=weights)
-    expected, fit = model.fit(cov_type="HC0"), fit_logit(terms, outcome, weights)
+    expected, fit = model.fit(cov_type="HC0"), fit_logit(terms.T, outcome, weights)
     assert fit.beta == pytest.approx(expected.params[1:], rel=1e-5)
     assert fit.error == pytest.approx(expected.bse[1:], rel=1e-4)
 

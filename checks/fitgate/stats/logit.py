@@ -1,5 +1,6 @@
 """Logistic regression that survives collinear terms and separation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,9 +37,14 @@ class LogitFit:
         return 2 * ndtr(-np.abs(self.beta / self.error))
 
 
-def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> LogitFit:
+def fit_logit(
+    terms: Sequence[Floats | Mask], outcome: Mask, weights: Floats | None = None
+) -> LogitFit:
     """Maximum likelihood by Newton's method. Weights give sandwich standard errors."""
-    design, deviation, kept = _design(terms)
+    design, deviation, width = _design(terms)
+    kept = skipping_cholesky(design[:, 1:].T @ design[:, 1:] / len(design)).diagonal() > 0
+    if not kept.all():
+        design = design[:, np.append(True, kept)]
     mass = np.ones(len(design)) if weights is None else weights
     solution, step, covariance, losses = maximise(design, outcome, mass)
     if weights is not None:
@@ -48,7 +54,7 @@ def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> Lo
     beta[kept] = solution[1:] / deviation[kept]
     error[kept] = np.sqrt(np.abs(np.diag(covariance)[1:])) / deviation[kept]
     separating = np.zeros(len(kept), bool)
-    separating[kept] = np.abs(step[1:]) * np.ptp(design[:, 1:], axis=0) > _STILL_MOVING
+    separating[kept] = np.abs(step[1:]) * (width[kept] / deviation[kept]) > _STILL_MOVING
     deviance = 2 * (losses[0] - losses[1]) * mass.sum() / (mass @ mass)
     return LogitFit(
         beta,
@@ -61,16 +67,19 @@ def fit_logit(terms: Floats, outcome: Mask, weights: Floats | None = None) -> Lo
     )
 
 
-def _design(terms: Floats) -> tuple[Floats, Floats, Mask]:
-    """An intercept and the standardised terms; each term's deviation; and which are not aliased."""
-    design = np.empty((len(terms), 1 + terms.shape[1]), order="F")
+def _design(terms: Sequence[Floats | Mask]) -> tuple[Floats, Floats, Floats]:
+    """An intercept and the standardised terms, with each term's deviation and range."""
+    design = np.zeros((len(terms[0]), 1 + len(terms)), order="F")
     design[:, 0] = 1
-    scaled = np.subtract(terms, terms.mean(axis=0), out=design[:, 1:])
-    spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(terms))
-    deviation = np.where(np.ptp(terms, axis=0) > 0, spread, 0.0)
-    scaled /= np.where(deviation > 0, deviation, np.inf)
-    kept = skipping_cholesky(scaled.T @ scaled / len(scaled)).diagonal() > 0
-    return design if kept.all() else design[:, np.append(True, kept)], deviation, kept
+    deviation, width = np.zeros((2, len(terms)))
+    for at, term in enumerate(terms):  # one at a time, which stays in the processor's cache
+        values = np.asarray(term, float)
+        width[at] = np.ptp(values)
+        if width[at] > 0:
+            centred = values - values.mean()
+            deviation[at] = np.sqrt(np.einsum("i,i", centred, centred) / len(values))
+            np.divide(centred, deviation[at] or np.inf, out=design[:, 1 + at])
+    return design, deviation, width
 
 
 def skipping_cholesky(correlation: Floats) -> Floats:

@@ -75,6 +75,13 @@ class Scored:
         vars(ordered)["_reordered"] = None
         return ordered
 
+    def rescaled(self, actual: Floats, predicted: Floats) -> "Scored":
+        """With each value mapped to another scale. Rows that were `ordered` still are."""
+        rows = replace(self, actual=actual, predicted=predicted)
+        if vars(self).get("_reordered", self) is None:
+            vars(rows)["_reordered"] = None
+        return rows
+
     def within(self, group: "Group") -> "Scored":
         """A group's rows, remembered so that each metric need not sort them again."""
         if group not in self._parts:

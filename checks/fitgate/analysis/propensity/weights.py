@@ -122,7 +122,7 @@ def _cross_fitted(classifier: DomainClassifier) -> Propensity:
     gains = np.sum(thread_map(score_fold, np.unique(folds).tolist(), heavy=True), axis=0)
     # Shrinking the scores to what holds on unseen rows keeps a fair sample's weights near 1.
     rows = classifier.rows(fitted)
-    fit = fit_logit(scores[rows, None], classifier.first[rows], classifier.weights[rows])
+    fit = fit_logit([scores[rows]], classifier.first[rows], classifier.weights[rows])
     slope = 1.0 if fit.separating[0] else max(0.0, np.nan_to_num(fit.beta[0]))
     # Rows with the same features share a weight, whichever folds they fell in.
     rows = classifier.rows(classifier.first)

@@ -187,14 +187,10 @@ class BalanceLogit(Weighable):
         ]
 
 
-def _matrix(terms: Sequence[Term]) -> Floats:
-    return np.array([term.values for term in terms], float).T
-
-
 def _regress(terms: Sequence[Term], ours: Floats, theirs: Floats) -> _Regression:
     weights = np.concatenate([ours, theirs])
     sold = np.arange(len(weights)) < len(ours)
-    fit = fit_logit(_matrix(terms), sold, weights if np.ptp(weights) else None)
+    fit = fit_logit([term.values for term in terms], sold, weights if np.ptp(weights) else None)
     return _Regression(terms, sold, weights, fit)
 
 
@@ -215,7 +211,8 @@ def _whole_model(regression: _Regression, limits: Limits) -> Measurement:
 
 
 def _components(terms: Sequence[Term], count: int) -> tuple[list[Term], Exhibit]:
-    scores, loadings = principal_components(_matrix(terms), count)
+    matrix = np.array([term.values for term in terms], float).T
+    scores, loadings = principal_components(matrix, count)
     components = [Term(f"PC{at + 1}", None, values) for at, values in enumerate(scores.T)]
     rows = [
         {"component": each.column, "column": terms[at].column, "level": terms[at].level}

@@ -20,8 +20,7 @@ class Scale:
     def applied(self, rows: Scored) -> Scored:
         if self.floor is None:
             return rows
-        predicted = np.log(np.maximum(rows.predicted, self.floor))
-        return replace(rows, actual=np.log(rows.actual), predicted=predicted)
+        return rows.rescaled(np.log(rows.actual), np.log(np.maximum(rows.predicted, self.floor)))
 
     def label(self, metric: Metric) -> str:
         return metric.label if self.floor is None else f"{metric.label} of logs"
