@@ -3,17 +3,16 @@
 import argparse
 import os
 import secrets
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from benchmarks.speed import postgres as database
 from benchmarks.speed import processes
-
-fitgate, peer = cache(processes.fitgate), cache(processes.peer)
+from benchmarks.speed.processes import fitgate, peer, timed
 
 
 @dataclass(frozen=True)
@@ -49,37 +48,41 @@ def county(work: Path, scale: int = 1, part: str = "model.yaml") -> Path:
 
 
 def drift(work: Path) -> Lines:
-    ours, loop = fitgate(county(work) / "drift.yaml"), peer("scipy_loop", county(work))
+    ours, loop = timed(fitgate(county(work) / "drift.yaml"), peer("scipy_loop", county(work)))
     yield f"drift.features {ours}; scipy loop {loop}"
     yield Target("times as fast as the loop", loop.seconds / ours.seconds, at_least=5)
     yield Target("GB", ours.gigabytes, at_most=0.6)
 
 
 def rivals(work: Path) -> Lines:
-    ours = fitgate(county(work) / "drift.yaml")
     for name in ("deepchecks", "evidently"):
-        theirs = peer(name, county(work))
+        ours, theirs = timed(fitgate(county(work) / "drift.yaml"), peer(name, county(work)))
         yield f"{name} {theirs}: {theirs.seconds / ours.seconds:.1f} times drift.features"
 
 
 def ratio(work: Path) -> Lines:
-    ours, theirs = fitgate(county(work) / "ratio.yaml"), peer("assesspy", county(work))
+    ours, theirs = timed(fitgate(county(work) / "ratio.yaml"), peer("assesspy", county(work)))
     yield f"ratio.study {ours}; assesspy {theirs}"
     yield Target("times as fast", theirs.seconds / ours.seconds, at_least=45)
 
 
 def preset(work: Path) -> Lines:
-    ours, loop = fitgate(county(work) / "stored.yaml"), peer("scipy_loop", county(work))
-    yield f"avm from stored predictions {ours}"
+    ours, loop = timed(fitgate(county(work) / "stored.yaml"), peer("scipy_loop", county(work)))
+    yield f"avm from stored predictions {ours}; scipy loop {loop}"
     yield Target("times the scipy loop", ours.seconds / loop.seconds, at_most=1)
     yield Target("GB", ours.gigabytes, at_most=1.2)
 
 
 def model(work: Path) -> Lines:
     folder = county(work, part="model.skops")
-    ours, stored = fitgate(folder / "model.yaml"), fitgate(folder / "stored.yaml")
-    sales, parcels = map(float, peer("predict_once", folder).output.split())
-    yield f"avm with a 500-tree pipeline {ours}"
+    ours, stored, alone = timed(
+        fitgate(folder / "model.yaml"),
+        fitgate(folder / "stored.yaml"),
+        peer("predict_once", folder),
+    )
+    printed = (map(float, output.split()) for output in alone.outputs)
+    sales, parcels = map(statistics.median, zip(*printed, strict=True))
+    yield f"avm with a 500-tree pipeline {ours}; from stored predictions {stored}"
     yield f"predicting train and test {sales:.1f} s; predicting the population {parcels:.1f} s"
     ratio = ours.seconds / (stored.seconds + sales)
     yield Target("times the preset plus predicting train and test", ratio, at_most=1.25)
@@ -89,13 +92,13 @@ def model(work: Path) -> Lines:
 
 
 def _ten_times_the_columns(work: Path, suite: str, fewest: int, nulls_every: int) -> Lines:
-    timings = []
+    runs = []
     for columns in (fewest, 10 * fewest):
         folder = work / f"wide{columns}-{nulls_every}"
         if not (folder / f"{suite}.yaml").exists():
             _make("wide", folder, str(columns), str(nulls_every))
-        timings.append(fitgate(folder / f"{suite}.yaml"))
-    few, many = timings
+        runs.append(fitgate(folder / f"{suite}.yaml"))
+    few, many = timed(*runs)
     yield f"{suite} on {fewest:,} columns {few}; on {10 * fewest:,} columns {many}"
     yield Target("times the time", many.seconds / few.seconds, at_most=12)
 
@@ -111,20 +114,23 @@ def nulls(work: Path) -> Lines:
 
 def postgres(work: Path) -> Lines:
     stored = county(work) / "stored.yaml"
-    from_parquet = fitgate(stored)
     with database.server(secrets.token_hex(), database.FOR_LOADING) as url:
         variables = {database.URL_VARIABLE: url}
         _make("postgres", stored.parent, **variables)
-        queries = processes.timed(database.queries_alone(url))
-        ours = fitgate(database.write_suite(stored), **variables)
-    yield f"avm from PostgreSQL {ours}; its queries in psql {queries.seconds:.1f} s"
+        ours, queries, from_parquet = timed(
+            fitgate(database.write_suite(stored), **variables),
+            processes.process(database.queries_alone(url)),
+            fitgate(stored),
+        )
+    yield f"avm from PostgreSQL {ours}; from Parquet {from_parquet}"
+    yield f"its queries in psql {queries.seconds:.1f} s"
     beyond_queries = (ours.seconds - queries.seconds) / from_parquet.seconds
     yield Target("times the run from Parquet, less the queries", beyond_queries, at_most=2)
 
 
 def scale(work: Path) -> Lines:
     for suite in ("drift.yaml", "stored.yaml"):
-        small, large = fitgate(county(work) / suite), fitgate(county(work, 10) / suite)
+        small, large = timed(fitgate(county(work) / suite), fitgate(county(work, 10) / suite))
         yield f"{suite} at ten times the rows {large}"
         yield Target("times the time", large.seconds / small.seconds, at_most=12)
 
@@ -136,7 +142,7 @@ def small(work: Path) -> Lines:
             [sys.executable, "-m", "fitgate", "demo", folder], check=True, capture_output=True
         )
     (folder / "twelve.yaml").write_text(Path(__file__).with_name("twelve.yaml").read_text())
-    ours, imports = fitgate(folder / "twelve.yaml"), peer("imports", folder)
+    ours, imports = timed(fitgate(folder / "twelve.yaml"), peer("imports", folder))
     yield f"twelve checks on Ames {ours}; importing their libraries {imports}"
     yield Target("times the imports", ours.seconds / imports.seconds, at_most=1.5)
 
