@@ -59,3 +59,32 @@ def test_a_suite_from_a_pipe_is_not_used_up(here):
     suite = SUITE % Path("homes.csv").resolve()
     ran = subprocess.run(command, input=suite, capture_output=True, text=True, check=False)
     assert ran.returncode == 0, ran.stdout
+
+
+REWRITING = {
+    "script": "training: {script: train.py}\nchecks: [missing.rate]",
+    "check": "checks: [rewriting:Rewrite]",
+}
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+@pytest.mark.parametrize("by", REWRITING)
+def test_the_hash_is_of_the_table_that_was_judged(here, monkeypatch, threads, by):
+    monkeypatch.setenv("FITGATE_THREADS", threads)
+    for name, rows in (("train.csv", homes()[:400]), ("test.csv", homes()[400:])):
+        rows.to_csv(name, index=False)
+    judged = hashlib.sha256(Path("test.csv").read_bytes()).hexdigest()
+    rewrite = f"open({str(Path('test.csv').resolve())!r}, 'w').close()"
+    write("train.py", rewrite)
+    write(
+        "rewriting.py",
+        "import fitgate\n"
+        "class Rewrite(fitgate.Check):\n"
+        "    def measure(self, inputs):\n"
+        f"        yield fitgate.Measurement('done', {rewrite} or 1)\n",
+    )
+    write("gate.yaml", "data: {train: train.csv, test: test.csv}\n" + REWRITING[by])
+    subprocess.run([sys.executable, "-m", "fitgate", "run", "--json", "result.json"], check=False)
+    records = json.loads(Path("result.json").read_text())["inputs"]
+    assert Path("test.csv").read_text() == ""
+    assert [each["sha256"] for each in records if each["name"] == "test"] == [judged]

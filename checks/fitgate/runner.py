@@ -5,6 +5,7 @@ import platform
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -131,7 +132,9 @@ def run_suite(
     announce("reading the inputs", 0, len(suite.entries))
     try:
         opened = opened or open_inputs(suite.setup, engine, suite.column_names)
-        hashed = in_background(opened.records)
+        hashed = cache(in_background(opened.records))
+        if scheduling.may_write_tables(suite.entries):
+            hashed()
         results = _run_checks(suite.entries, opened.inputs, strict, rows, announce)
         records, problems = opened.with_latest_notes(hashed()), []
         try:

@@ -84,6 +84,11 @@ def asking_ahead(entries: Sequence[Entry], inputs: Inputs) -> list[Entry]:
     return chosen if pays and _made_ready(entries, inputs) else []
 
 
+def may_write_tables(entries: Sequence[Entry]) -> bool:
+    """As a training script or a user's check can, to the very files that are being judged."""
+    return any(each.key == "leakage.training" or not _is_built_in(each) for each in entries)
+
+
 def without_futile_threads(inputs: Inputs) -> AbstractContextManager[object]:
     """On short tables, threads only queue for the interpreter.
 
