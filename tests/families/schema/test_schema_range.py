@@ -128,3 +128,10 @@ def test_a_tighter_limit_does_not_hide_a_new_unit(options):
 
 def test_a_columns_own_values_are_shown_as_written():
     assert "runs from 1890 to 20231" in outside([1890, 20231], [99999]).message
+
+
+def test_the_share_that_train_has_infinite_is_taken_off_and_named():
+    found = outside([1, 2, 3, np.inf], [np.inf], count=200)
+    assert found.value == pytest.approx(0.4 - 0.25)
+    assert "400 of 1,000 values" in found.message
+    assert "less the 25.0% that are infinite in train" in found.message

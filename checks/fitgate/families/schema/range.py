@@ -35,6 +35,7 @@ from fitgate.tables import Counts, Moments, Table
 from fitgate.tables.base import Question
 from fitgate.verdict.defaults import Default
 from fitgate.verdict.measurement import Excuse, Limits, Measurement
+from fitgate.verdict.phrasing import number
 
 _NEAR = 0.1  # the margin for every rule but the main one
 _SUSPECT = 0.05  # with more than this share outside, a new unit is sought
@@ -173,6 +174,8 @@ class SchemaRange(Compares, LimitedByColumn, Sized, Tested):
             detail += f", and the commonest outside is {write(commonest)}"
             if error := outside.rank_error * rows / values:
                 detail += f"; the share is within {2 * error:.2g} of exact"
+        if rows and usual:
+            detail += f"; less the {number(usual, 'share')} that are infinite in {reference.name}"
         evidence = {"allowed": [low, high], "rows": rows, "commonest": commonest}
         return Measurement(
             "out_of_range",
