@@ -272,3 +272,24 @@ def test_a_median_far_out_need_only_differ_from_the_overall_one(median, status, 
     result = study(pd.concat([county(), town]), segments=["town"])
     found = statuses(result, {"town": "old"})
     assert (found["median_ratio"], found["level_gap"]) == ("warn", status)
+
+
+def with_one_heavy_sale(weight):
+    """Poor estimates, but for one that is exact."""
+    sales = county(300, noise=0.4).assign(weight=1.0)
+    sales.loc[0, ["estimate", "weight", "town"]] = sales.price[0], weight, "t0"
+    return sales
+
+
+@pytest.mark.parametrize("trim", [{}, {"trim": "none"}])
+@pytest.mark.parametrize(("weight", "effective"), [(1000, "1.7"), (1e6, "1.0")])
+def test_one_heavy_sale_cannot_carry_a_study(trim, weight, effective):
+    result = study(with_one_heavy_sale(weight), trim, weight="weight")
+    assert result.status == "error"
+    assert f"so uneven that 300 sales count as {effective}" in result.message
+
+
+def test_a_segment_that_rests_on_one_heavy_sale_is_not_said_to_meet_the_standard():
+    result = study(with_one_heavy_sale(100), {"trim": "none"}, weight="weight", segments=["town"])
+    assert "so uneven" in finding(result, statistic="sales", segment={"town": "t0"}).message
+    assert [row["standard"] for row in result.exhibits[0].rows][:2] == ["not met", "too few sales"]

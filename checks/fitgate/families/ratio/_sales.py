@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from fitgate.errors import InputError
 from fitgate.inputs import Inputs
 from fitgate.stats.confidence import Floats
+from fitgate.stats.kish import effective_size
 from fitgate.stats.ratios import Sales
 from fitgate.tables import Grouping, Table
 from fitgate.verdict.phrasing import plural
 
 Segment = Mapping[str, str] | None
+
+_FEWEST_EFFECTIVE = 5
 
 
 @dataclass(frozen=True)
@@ -95,3 +98,14 @@ def _require_positive(
 
 def too_few(sales: int, min_rows: int) -> str:
     return f"too few sales to judge ({sales:,}; min_rows is {min_rows})"
+
+
+def too_uneven(sales: Sales) -> str | None:
+    """Why the weights leave too little to study, if they do."""
+    effective = effective_size(sales.weights / sales.weights.max())
+    if effective >= min(_FEWEST_EFFECTIVE, len(sales) / 2):
+        return None
+    return (
+        f"the weights are so uneven that {plural(len(sales), 'sale')} count as "
+        f"{effective:.1f}, too few to judge"
+    )

@@ -12,11 +12,12 @@ from fitgate.analysis.metrics import ScoresModel
 from fitgate.check import Output, Range, Tested, in_presets
 from fitgate.common.options import Number
 from fitgate.common.parallel import thread_map
+from fitgate.errors import InputError
 from fitgate.families.ratio import _summary as published
 from fitgate.families.ratio._options import RANGES, StudyOptions
 from fitgate.families.ratio._preparation import Market, PreparesSales
 from fitgate.families.ratio._ranges import COD_RANGES, mixed_cod_range
-from fitgate.families.ratio._sales import SalesTable, too_few
+from fitgate.families.ratio._sales import SalesTable, too_few, too_uneven
 from fitgate.families.ratio._screen import sales_log
 from fitgate.families.ratio._standard import UNCONFIRMED, Review, Standard, is_outside, p_outside
 from fitgate.families.ratio._summary import Group
@@ -61,10 +62,12 @@ class RatioStudy(ScoresModel, PreparesSales, StudyOptions, Tested):
         prepared = self.prepared(inputs, table)
         sales, trim = prepared.sales, self.chosen_trim
         self.require_rows(len(sales.whole))
+        if cause := too_uneven(sales.whole):
+            raise InputError(f"{cause}. Cap the largest, or leave `weight` out.")
         groups, cod_ends = self._groups(inputs, sales)
 
         def reviewed(group: Group) -> Review | None:
-            if group.sales is None or len(group.sales) < self.min_rows:
+            if group.sales is None or len(group.sales) < self.min_rows or too_uneven(group.sales):
                 return None
             found = study(group.sales, trim, self.resamples, inputs.seed)
             return Review(found, self._standard(group, cod_ends, sales.whole))
@@ -118,7 +121,9 @@ class RatioStudy(ScoresModel, PreparesSales, StudyOptions, Tested):
 
     def _statistics(self, group: Group, review: Review | None) -> Iterator[Measurement]:
         if review is None:
-            yield Measurement.skipped("sales", too_few(group.size, self.min_rows), n=group.size)
+            uneven = group.sales and too_uneven(group.sales)
+            reason = uneven or too_few(group.size, self.min_rows)
+            yield Measurement.skipped("sales", reason, n=group.size)
             if group.sales and group.size >= (self.small_segment_rows or math.inf):
                 yield self._small_median(group.sales)
             return
