@@ -67,7 +67,9 @@ def ratio(work: Path) -> Lines:
 
 
 def preset(work: Path) -> Lines:
-    ours, loop = timed(fitgate(county(work) / "stored.yaml"), peer("scipy_loop", county(work)))
+    looping = peer("scipy_loop", county(work))
+    # After a pause the loop is slower, as a virtual machine has to get its memory back.
+    ours, _, loop = timed(fitgate(county(work) / "stored.yaml"), looping, looping)
     yield f"avm from stored predictions {ours}; scipy loop {loop}"
     yield Target("times the scipy loop", ours.seconds / loop.seconds, at_most=1)
     yield Target("GB", ours.gigabytes, at_most=1.2)
