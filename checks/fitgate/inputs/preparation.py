@@ -1,10 +1,10 @@
 """From what a suite says to opened inputs, with every problem found before any check runs."""
 
-import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from fitgate.common.file_hashes import file_hash
 from fitgate.common.kinds import Kind
 from fitgate.common.names import matching
 from fitgate.common.options import path_of
@@ -47,7 +47,7 @@ class OpenedInputs:
 
 def _script_record(training: Training) -> Input:
     path = path_of(training.script)
-    digest = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+    digest = file_hash(path) if path.is_file() else None
     form = "notebook" if path.suffix == ".ipynb" else "Python"
     return Input(
         name="training", kind="script", source=str(training.script), format=form, sha256=digest

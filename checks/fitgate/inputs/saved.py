@@ -1,6 +1,5 @@
 """A candidate's test predictions in a Parquet file, by id, to be the baseline of later runs."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from fitgate.common.file_hashes import file_hash
 from fitgate.common.kinds import label_of
 from fitgate.errors import InputError
 from fitgate.models.predictions import Predictions
@@ -119,9 +119,7 @@ class Saved:
         return Predictions.join([said, null]).take(self.positions(ids))
 
     def record(self, source: str, path: Path) -> Input:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        about: dict[str, Any] = {"source": source, "sha256": digest, "rows": len(self.ids)}
+        about: dict[str, Any] = {"source": source, "sha256": file_hash(path), "rows": len(self.ids)}
         return Input(name="baseline", kind="model", format="predictions", **about)
 
 
